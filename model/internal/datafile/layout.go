@@ -17,6 +17,7 @@ type layout struct {
 	headerLine int      // of a table
 	// mayBeOneColumn is set for two columns of a matrix that decimal commas would explain as well.
 	mayBeOneColumn bool
+	headerDoubt    *Doubt // of a matrix whose first row may be names
 }
 
 const (
@@ -167,7 +168,7 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	}
 	splits := s.splitsDecimals(data)
 	if splits && (top == 1 && len(s.rows[0].cells) == 1 || slices.ContainsFunc(data, halves)) {
-		return nil, f.errorAt(data[0].line, "%s", CommaDoubt)
+		return nil, f.errorAt(data[0].line, "%s", commaQuestion)
 	}
 
 	width = len(data[0].cells)
@@ -175,7 +176,7 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	if top > 0 && !s.rows[top-1].comment {
 		header = s.rows[top-1]
 	}
-	named := len(header.cells) == width && (header.count(cell.isFilled) > 1 || width == 2 && header.at(1).isFilled())
+	named := len(header.cells) == width && (header.count(cell.isFilled) > 1 || width <= 2 && header.at(width-1).isFilled())
 	columns := used(data, width)
 	if named {
 		columns = used(s.rows[top-1:], width)
@@ -206,24 +207,10 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	for k := left; k < right; k++ {
 		l.places[k] = k - left
 	}
-	if !named && mayBeHeader(data, left, right, labelled) {
-		first := data[0].cells[left].text
-		return nil, f.errorAt(l.line, "a row that counts up from %s may be data or the names of the columns; if data, write its first number as %[1]s.0, and if names, start its line with # and a space (in pandas, save with header=False)", first)
+	if !named && (top == 0 || !s.rows[top-1].commentsOut(data[0])) {
+		l.headerDoubt = headerDoubt(data, left, right, labelled)
 	}
 	return l, nil
-}
-
-// lacksLeadingZeros reports whether so many second cells have several digits that, were they
-// decimals, some would have begun with 0: a tenth of them do.
-func lacksLeadingZeros(rows []row) bool {
-	const plenty = 100
-	long := 0
-	for _, r := range rows {
-		if len(r.at(1).text) > 1 {
-			long++
-		}
-	}
-	return long >= plenty
 }
 
 func allRows(rows []row, is func(row) bool) bool {
@@ -244,46 +231,4 @@ func hasNumberedHeader(rows []row, left, right int) bool {
 	start := string(header.cells[left+1].text)
 	return allRows(data, func(r row) bool { return r.at(left).isName() }) ||
 		countsUp(header.cells[left+1:right]) && (start == "0" || start == "1") && countsUp(index) && string(index[0].text) == start
-}
-
-// mayBeHeader reports whether the first row is years beside labels, or the
-// 0,1,2 that pandas writes. A mere 0 or 0,1 is common in data, and counts only
-// above numbers that all have a decimal mark.
-func mayBeHeader(data []row, left, right int, labelled bool) bool {
-	first := data[0].cells[left:right]
-	if len(data) < 2 || !countsUp(first) {
-		return false
-	}
-	start, _ := readCell(first[0].text)
-	if labelled && len(first) > 1 && 1800 <= start && start <= 2200 {
-		return true
-	}
-	if start != 0 || len(first) == 2 && len(data) == 2 { // 0,1 often begins a chain's transitions
-		return false
-	}
-	if len(first) > 2 {
-		return !holdsDistances(data, left, right)
-	}
-	return allRows(data[1:], func(r row) bool {
-		return len(r.cells) >= right && !slices.ContainsFunc(r.cells[left:right], func(c cell) bool { return c.kind == 0 })
-	})
-}
-
-// holdsDistances reports whether rows begin a symmetric matrix with zeros on its
-// diagonal. The distances along a line start with 0,1,2, and no header fits so well.
-func holdsDistances(rows []row, left, right int) bool {
-	if len(rows) < 3 || len(rows) > right-left {
-		return false
-	}
-	for i, r := range rows {
-		if string(r.at(left+i).text) != "0" {
-			return false
-		}
-		for j := range i {
-			if !bytes.Equal(r.at(left+j).text, rows[j].at(left+i).text) {
-				return false
-			}
-		}
-	}
-	return true
 }

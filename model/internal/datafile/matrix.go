@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"math"
 	"slices"
 )
 
@@ -25,13 +24,8 @@ type Matrix struct {
 	// Both are nil if it is dense.
 	RowStart, Column []int32
 
-	// MayBeOneColumn is set if the file's two columns of whole numbers could as
-	// well be one with decimal commas. Only their use can tell.
-	MayBeOneColumn bool
+	Doubts []Doubt
 }
-
-// CommaDoubt is the message for a file that may be one column or two.
-const CommaDoubt = "the commas may be decimal marks or separate two columns; make the first line sep=; for one column, or sep=, for two"
 
 // ReadMatrix reads delimited text, .npy or Matrix Market, which it tells apart
 // by their first bytes. Messages call the file name.
@@ -50,7 +44,15 @@ func ReadMatrix(r io.Reader, name string) (*Matrix, error) {
 	case marketFormat:
 		return readMarket(f)
 	}
-	t, err := readDelimited(f, matrixLayout)
+	return readTextMatrix(f)
+}
+
+func readTextMatrix(f *file) (*Matrix, error) {
+	var l *layout
+	t, err := readDelimited(f, func(f *file, s *sample) (_ *layout, err error) {
+		l, err = matrixLayout(f, s)
+		return l, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -59,20 +61,14 @@ func ReadMatrix(r io.Reader, name string) (*Matrix, error) {
 			return nil, err
 		}
 	}
-	return &Matrix{Shape: []int{t.Rows, len(t.columns)}, Values: t.Values, MayBeOneColumn: t.mayBeOneColumn}, nil
-}
-
-// AsOneColumn is the other reading of a matrix that may be one column, up to rounding.
-func (m *Matrix) AsOneColumn() *Matrix {
-	column := make([]float64, m.Shape[0])
-	for i := range column {
-		whole, fraction := m.Values[2*i], m.Values[2*i+1]
-		for fraction >= 1 {
-			fraction /= 10
-		}
-		column[i] = whole + math.Copysign(fraction, whole)
+	m := &Matrix{Shape: []int{t.Rows, len(t.columns)}, Values: t.Values}
+	if t.mayBeOneColumn {
+		m.Doubts = append(m.Doubts, Doubt{Reading: OneColumn, Question: commaQuestion})
 	}
-	return &Matrix{Shape: []int{len(column), 1}, Values: column}
+	if l.headerDoubt != nil {
+		m.Doubts = append(m.Doubts, *l.headerDoubt)
+	}
+	return m, nil
 }
 
 // Sparse reports whether only some entries are stored.

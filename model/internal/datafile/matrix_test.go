@@ -17,6 +17,9 @@ func describeMatrix(text string) string {
 	if err != nil {
 		return err.Error()
 	}
+	if i := slices.IndexFunc(m.Doubts, func(d Doubt) bool { return d.Reading == Headed && d.Note == "" }); i >= 0 {
+		return "t.csv: " + m.Doubts[i].Question
+	}
 	if !m.Sparse() {
 		return fmt.Sprint(m.Shape, m.Values)
 	}

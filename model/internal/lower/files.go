@@ -78,11 +78,7 @@ func readOnce[T any](c *call, dropping string, parse func(r io.Reader, name stri
 
 func readMatrix(c *call) value {
 	return readOnce(c, "", datafile.ReadMatrix, func(m *datafile.Matrix, name string) value {
-		if slices.ContainsFunc(c.asOneColumn, func(d doubt) bool { return d.matrix == m }) {
-			m = m.AsOneColumn()
-		} else if m.MayBeOneColumn {
-			c.doubts = append(c.doubts, doubt{m, syntax.Errorf(c.args[0], "%s: %s", name, datafile.CommaDoubt)})
-		}
+		m = c.reading(m, name, c.args[0])
 		c.files.digests = append(c.files.digests, m.Digest)
 		c.description.add(dataPart, "%s: a matrix of shape %s", name, shapeText(m.Shape))
 		a := array{tall: len(m.Shape) == 2 && m.Shape[1] == 1}

@@ -72,8 +72,8 @@ type lowerer struct {
 	labels    labels
 	files     files
 	parsed    map[fileKey]parsedFile
-	// doubts are the files read as two columns that may be one, and asOneColumn those to try as one.
-	doubts, asOneColumn []doubt
+	// doubts are the other readings of the files, and tried those that this compilation takes.
+	doubts, tried []doubt
 
 	params     []param
 	variables  []*variable
@@ -120,7 +120,10 @@ func Lower(source *syntax.Source, statements []syntax.Statement, earlier []synta
 	l.exhausted = len(earlier) >= syntax.MaxErrors
 	result := l.model(source, statements)
 	if len(earlier) == 0 && !l.exhausted {
-		l.errors = append(l.errors, l.unsettled(source, statements)...)
+		l.raise(l.unsettled(source, statements), result.Problem)
+	}
+	if len(l.errors) == 0 {
+		result.Description = l.description.text(source.Name, result.Problem)
 	}
 	sortName := func(e syntax.Error) string {
 		if e.Source == source {

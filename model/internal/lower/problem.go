@@ -29,7 +29,6 @@ func (l *lowerer) finish(source *syntax.Source) Result {
 	rounds := l.hiddenRounds()
 	p.Oracle, p.Traits = compile(program)
 	startHidden(p, rounds)
-	result.Description = l.description.text(source.Name, p)
 	return result
 }
 

@@ -63,3 +63,53 @@ func TestAnUnrelatedErrorDoesNotBlameTheCommas(t *testing.T) {
 		t.Errorf("got %v, want only the undefined name", err)
 	}
 }
+
+func TestTheModelSettlesWhetherAFirstRowIsAHeader(t *testing.T) {
+	const (
+		total    = "var x\noperator sum(A) / len(A) - x on x"
+		three    = "var x[3]\noperator flatten(A) - x on x"
+		paired   = "var x\noperator flatten(matrix(\"b.csv\")) @ A[:, 1] - x on x"
+		outcomes = "0\n1\n0\n0\n1\n0\n1\n1\n"
+	)
+	for _, c := range []struct {
+		a, b, model string
+		want        []float64 // V at 0, or nil if a.csv must be refused
+		noted       bool
+	}{
+		{a: "0\n5\n7\n", model: total},
+		{a: "0\n0.0\n1.0\n0.0\n0.0\n", model: total},
+		{a: "0,1\n5,-7\n2,4\n", model: total},
+		{a: "0,1\n3,0\n5,1\n", model: "var x[2]\noperator A @ x on x"},
+		{a: "0\n5\n7\n9\n", model: three},
+		{a: "0\n0\n0\n0\n", model: three},
+		{a: "0,1\n5,7\n2,4\n", b: "0\n3\n4\n", model: paired},
+		{a: "0\n5\n7\n", b: "0\n3\n4\n", model: paired + "\nreport last = matrix(\"c.csv\")[4, 1]"},
+		{a: "0\n5\n7\n", model: three, want: []float64{0, 5, 7}},
+		{a: "0,1\n1,2\n2,0\n", model: "var x[3]\noperator A[:, 2] - x on x", want: []float64{1, 2, 0}},
+		{a: "0,1,2\n1,2,3\n2,3,4\n", model: "var x[3]\noperator A @ (x + 1) on x", want: []float64{3, 6, 9}},
+		{a: "0\n5\n7\n", b: "2\n3\n4\n", model: paired, want: []float64{43}},
+		{a: "0.0\n5\n7\n", model: total, want: []float64{4}},
+		{a: "# 0\n0\n5\n7\n", model: total, want: []float64{4}},
+		{a: "count\n0\n5\n7\n", model: total, want: []float64{4}},
+		{a: outcomes, model: total, want: []float64{0.5}, noted: true},
+		{a: outcomes, b: strings.Repeat("2\n", 8), model: paired, want: []float64{8}},
+		{a: "0,1\n0.5,0.5\n", model: total, want: []float64{1}, noted: true},
+	} {
+		files := fstest.MapFS{"a.csv": {Data: []byte(c.a)}, "b.csv": {Data: []byte(c.b)}, "c.csv": {Data: []byte("0\n1\n2\n3\n")}}
+		m, err := Parse("m.poise", []byte("let A = matrix(\"a.csv\")\n"+c.model), Options{Files: files})
+		const told = "a.csv: line 1: a row that counts up from 0"
+		switch {
+		case c.want == nil:
+			if err == nil || !strings.Contains(err.Error(), told) {
+				t.Errorf("%q with %q: got %v, want a question about the header", c.model, c.a, err)
+			}
+		case err != nil:
+			t.Errorf("%q with %q: %v", c.model, c.a, err)
+		default:
+			got := evaluate(t, m.Problem, vi.Operator, make([]float64, len(c.want)))
+			if !near(got, c.want, 1e-12) || strings.Contains(fmt.Sprint(m.Problem.Notes), told) != c.noted {
+				t.Errorf("%q with %q: got %v and the notes %q, want %v", c.model, c.a, got, m.Problem.Notes, c.want)
+			}
+		}
+	}
+}
