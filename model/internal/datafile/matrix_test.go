@@ -111,6 +111,8 @@ var marketCases = [][2]string{
 	{banner + "coordinate real general\n", "ends before the numbers of rows"},
 	{banner + "coordinate real general\n2 2 1\n0 1 5\n", "line 3: entry (0, 1) is outside the 2 by 2 matrix"},
 	{banner + "coordinate real general\n2 2 1\n1 1 1,5\n", `line 3: expected a row, a column and a finite number, but found "1 1 1,5"`},
+	{banner + "coordinate real general\n2 2 1\n1 1.5\n", "line 3: expected a row"},
+	{banner + "coordinate real general\n2 2 1\n1 18446744073709551617 5\n", "line 3: expected a row"},
 	{banner + "coordinate real general\n2 2 2\n1 1 5\n", "ends after 1 of the 2 entries that line 2 promises"},
 	{banner + "coordinate real general\n2 2 1\n1 1 5\n2 2 5\n", "line 4: this entry is beyond"},
 	{banner + "coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5\n", "line 4: there are entries on both sides"},
@@ -119,6 +121,19 @@ var marketCases = [][2]string{
 }
 
 func TestMatrixMarket(t *testing.T) { checkCases(t, marketCases, describeMatrix) }
+
+func TestMatrixMarketLinesMayEndAnywhereInAChunk(t *testing.T) {
+	const entries = chunkBytes / 5
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		for shift := range 8 {
+			text := fmt.Sprintf("%scoordinate real general\n%%%*s\n1 2 %d\n%s", banner, shift, "", entries, strings.Repeat("1 2 1\n", entries))
+			checkCases(t, [][2]string{
+				{strings.ReplaceAll(text, "\n", end), fmt.Sprintf("sparse [1 2] [0 %d]", entries)},
+				{strings.ReplaceAll(text+" \n1 1 1", "\n", end), fmt.Sprintf("line %d: this entry is beyond", entries+5)},
+			}, describeMatrix)
+		}
+	}
+}
 
 func npy(descr string, fortran bool, shape string, values any) string {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", descr, map[bool]string{true: "True", false: "False"}[fortran], shape)
