@@ -2,7 +2,9 @@ package model
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +22,7 @@ func anyExpression(r *rand.Rand, depth int, item string) string {
 			"flatten($)", "concat($, $)", "concat($, $, axis = 2)", "outer($, $)", "diag($)", "ones(#)", "eye(#)", "reshape($, -1, 1)",
 			"where($)", "onehot(?, 3)", "if(# > 1, sum($), sum($))", "if(# > 1, v[# - 1], 0)", "grad(sum($), v[?])", "grad(sum($), M)", "E($)", "unique($)",
 			"sum(% for j in 1..3)", "sum(% * $ for j in ?)", "sum(S[#, j] * % for j in 1..3)", "sum($ * % for j in 1..# if j != 2)",
+			"sum(% for j in many if j != #)", "sum($ * % for j in min(many, 2) if # != j)", "mean(% for j in many if min(j, 2) != #)",
 			"[% for j in ?]", "max(% for j in 1..2)", "twice($)", "overlap(?, $)")
 	}
 	var out strings.Builder
@@ -43,6 +46,7 @@ func anyExpression(r *rand.Rand, depth int, item string) string {
 // A loop is evaluated for all its items at once. That must give what they give one by one.
 func TestLoopsAgreeWithTheirItems(t *testing.T) {
 	const preamble = asVariables + common + `
+let many = [2, 1, 3, 3, 1, 2, 2, 1]
 let twice(z) = z + z
 let overlap(list, z) = sum(sum(M[1, list] * j) * sum(M[1..2, list][1]) * z for j in list)
 let weigh(z) = cos(1..len(flatten(z))) @ flatten(z)
@@ -67,5 +71,54 @@ let weigh(z) = cos(1..len(flatten(z))) @ flatten(z)
 	}
 	if compared < 300 {
 		t.Errorf("only %d expressions were valid", compared)
+	}
+}
+
+func TestTheRivalsTotalNeedsNoPairs(t *testing.T) {
+	const n = 30_000 // whose pairs are over every limit
+	q := make([]float64, n)
+	total := 0.0
+	for i := range q {
+		q[i] = float64(i % 7)
+		total += q[i]
+	}
+	for rivals, want := range map[string]func(i int) float64{
+		"q[i] * sum(q[j] for j in 1..n if j != i)":                 func(i int) float64 { return total - q[i] },
+		"sum(q[i] * q[j] for j in 1..n if i != j)":                 func(i int) float64 { return total - q[i] },
+		"q[i] * mean(q[j] for j in 1..n if j != i)":                func(i int) float64 { return (total - q[i]) / (n - 1) },
+		"q[i] * sum(q[j] for j in 1..n if max(j, 2) != max(i, 2))": func(i int) float64 { return total - q[max(i, 1)] },
+	} {
+		m, err := Parse("m.poise", fmt.Appendf(nil, "let n = %d\nvar q[n]\nminimize %s over q[i] for i in 1..n", n, rivals), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range evaluate(t, m.Problem, vi.Operator, q) {
+			if math.Abs(got-want(i)) > 1e-9 {
+				t.Fatalf("%s: entry %d of V is %v, want %v", rivals, i, got, want(i))
+			}
+		}
+	}
+}
+
+func TestTheRivalsTotalIgnoresOnesOwnTerm(t *testing.T) {
+	for _, c := range []struct {
+		term string
+		// The first of nine players chooses odd, and the rest usual, which adds each to the first's V.
+		odd, usual, each float64
+	}{
+		{"q[j]", 1e30, 2, 2},
+		{"sqrt(q[j])", 0, 4, 2},
+		{"log(q[j])", -1, 1, 0},
+		{"(q[j] > 1)", 3, 4, 1},
+	} {
+		m, err := Parse("m.poise", []byte("var q[9]\nminimize q[i] * sum("+c.term+" for j in 1..9 if j != i) over q[i] for i in 1..9"), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		q := slices.Repeat([]float64{c.usual}, 9)
+		q[0] = c.odd
+		if got := evaluate(t, m.Problem, vi.Operator, q)[0]; got != 8*c.each {
+			t.Errorf("%s: the first entry of V is %v, want %v", c.term, got, 8*c.each)
+		}
 	}
 }

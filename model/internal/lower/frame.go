@@ -143,12 +143,16 @@ func (l *lowerer) total(a array, outer *frame) array {
 		result.node = l.g.Sum(stacked, result.lead())
 		return result
 	}
-	index := graph.Offsets([]int{a.frame.items(), a.size()}, []int{0, 1})
-	for item, owner := range a.frame.owners(outer) {
-		for k := range a.size() {
-			index[item*a.size()+k] += owner * a.size()
-		}
-	}
-	result.node = l.g.Scatter(a.node, index, outer.before(a.shape())...)
+	result.node = l.g.Reshape(l.addRows(a.node, a.frame.owners(outer), outer.items()), outer.before(a.shape())...)
 	return result
+}
+
+// addRows is so many rows of zeros, with row k of x added to row to[k].
+func (l *lowerer) addRows(x *node, to []int, rows int) *node {
+	width := graph.SizeOf(x.Shape[1:])
+	index := graph.Offsets([]int{len(to), width}, []int{0, 1})
+	for k := range index {
+		index[k] += to[k/width] * width
+	}
+	return l.g.Scatter(x, index, slices.Concat([]int{rows}, x.Shape[1:])...)
 }

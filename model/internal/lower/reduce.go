@@ -72,6 +72,13 @@ func extreme(pairwise graph.Op, along reduction) builtin {
 }
 
 func mean(c *call) value {
+	if each, ok := c.args[0].(*syntax.Each); ok && c.option("axis") == nil {
+		outer := frameOf(each, c.scope)
+		if sum, ok := c.sumOfOthers(each, c.scope, outer); ok {
+			ones := &syntax.Each{Span: each.Span, Body: &syntax.Number{Span: each.Span, Value: 1}, Loops: each.Loops}
+			return c.entrywise(c.apply(graph.Div), sum, c.sumEach(ones, c.scope))
+		}
+	}
 	a := numeric(c.anyArray(0))
 	if a.ragged && c.option("axis") == nil {
 		counts := c.sumAll(array{node: c.g.Full(1, a.node.Shape...), frame: a.frame, ragged: true})

@@ -93,6 +93,9 @@ func (l *lowerer) sumEach(e *syntax.Each, s *scope) array {
 		if factor, rest := pulledOut(e, s, outer); rest != nil {
 			return l.multiply(l.numbers(factor, s), l.anyArray(l.sumEach(rest, s), e))
 		}
+		if sum, ok := l.sumOfOthers(e, s, outer); ok {
+			return sum
+		}
 		e, s = l.overSupport(e, s, outer)
 	}
 	parts := repeat(l, e.Loops, s, outer, func(s *scope, f *frame) array {
@@ -115,16 +118,21 @@ func (l *lowerer) sumEach(e *syntax.Each, s *scope) array {
 	return sum
 }
 
-// pulledOut turns Σⱼ aᵢ·bⱼ into aᵢ and Σⱼ bⱼ, if it can.
-func pulledOut(e *syntax.Each, s *scope, outer *frame) (factor syntax.Expr, rest *syntax.Each) {
-	var inside, outside []syntax.Expr
-	for _, factor := range factorsOf(e.Body) {
-		if uses(factor, e.Loops[0].Name) {
+// splitFactors parts the factors of a product into those that use a name and the rest.
+func splitFactors(e syntax.Expr, name *syntax.Name) (inside, outside []syntax.Expr) {
+	for _, factor := range factorsOf(e) {
+		if uses(factor, name) {
 			inside = append(inside, factor)
 		} else {
 			outside = append(outside, factor)
 		}
 	}
+	return inside, outside
+}
+
+// pulledOut turns Σⱼ aᵢ·bⱼ into aᵢ and Σⱼ bⱼ, if it can.
+func pulledOut(e *syntax.Each, s *scope, outer *frame) (factor syntax.Expr, rest *syntax.Each) {
+	inside, outside := splitFactors(e.Body, e.Loops[0].Name)
 	if inside == nil || outside == nil {
 		return nil, nil
 	}
