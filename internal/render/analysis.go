@@ -87,26 +87,32 @@ func coordinates(a *poise.Analysis) Section {
 func assumptions(a *poise.Analysis) Section {
 	section := Section{Heading: "Assumptions"}
 	var rows [][]string
-	for _, assumption := range a.Assumptions {
+	var places []string // of one assumption, which may have a row for each method
+	for i, assumption := range a.Assumptions {
 		verdict := "holds"
 		if !assumption.Holds {
 			verdict = "FAILS"
 		}
 		rows = append(rows, []string{fmt.Sprintf("%d %s", assumption.Number, assumption.Name), verdict, assumption.Finding})
 		if example := assumption.Counterexample; example != nil {
-			section.Notes = append(section.Notes, fmt.Sprintf("Assumption %d fails %s.", assumption.Number, counterexample(example)))
+			places = append(places, counterexample(example))
 		}
-		section.Table = facts(rows)
+		if last := i+1 == len(a.Assumptions) || a.Assumptions[i+1].Number != assumption.Number; last && places != nil {
+			section.Notes = append(section.Notes, fmt.Sprintf("Assumption %d fails %s.", assumption.Number, strings.Join(slices.Compact(places), ", and ")))
+			places = nil
+		}
 	}
+	section.Table = facts(rows)
 	return section
 }
 
 func counterexample(c *poise.Counterexample) string {
 	const mostCoordinates = 6
+	digits := 4
 	point := func(x []float64) string {
 		entries := make([]string, len(x))
 		for i := range x {
-			entries[i] = short(x[i])
+			entries[i] = significant(x[i], digits)
 		}
 		return "(" + strings.Join(entries, ", ") + ")"
 	}
@@ -114,6 +120,9 @@ func counterexample(c *poise.Counterexample) string {
 	case len(c.X) > mostCoordinates:
 		return "at a counterexample that is in the JSON"
 	case c.Y != nil:
+		for digits < 17 && point(c.X) == point(c.Y) {
+			digits++
+		}
 		return "between " + point(c.X) + " and " + point(c.Y)
 	}
 	return "at " + point(c.X)

@@ -139,3 +139,14 @@ func TestOneStartIsNoSearch(t *testing.T) {
 	s.Starts = 1
 	has(t, textOf(t, Solution(s), false), "There was no search for other solutions")
 }
+
+func TestAnAssumptionFailsOnceAtPointsThatDiffer(t *testing.T) {
+	far, pair := &poise.Counterexample{X: []float64{710}}, &poise.Counterexample{X: []float64{2559.1}, Y: []float64{2559.2}}
+	for second, want := range map[*poise.Counterexample]string{
+		far:  "Assumption 3 fails at (710).",
+		pair: "Assumption 3 fails at (710), and between (2559.1) and (2559.2).",
+	} {
+		rows := []poise.Assumption{{Number: 3, Counterexample: far}, {Number: 3, Counterexample: second}, {Number: 4, Holds: true}}
+		same(t, strings.Join(assumptions(&poise.Analysis{Findings: &poise.Findings{Assumptions: rows}}).Notes, "\n"), want)
+	}
+}
