@@ -12,6 +12,7 @@ import (
 
 	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/method"
+	"github.com/poise/poise/model"
 	"github.com/poise/poise/vi"
 )
 
@@ -270,6 +271,35 @@ func TestSampleReportsLeaveTheChainsAlone(t *testing.T) {
 		for i, x := range plain.Draws.Data {
 			if got := tracked.Draws.Data[2*i:]; got[0] != x || got[1] != x*x {
 				t.Fatalf("%s, draw %d: got %v, want %v and its square", m.Name(), i, got[:2], x)
+			}
+		}
+	}
+}
+
+// opaqueMethod gets none of the shortcuts that the driver takes with a method that it knows.
+type opaqueMethod struct{ Method }
+
+func TestSampleOfARegressionTakesShortcutsThatChangeNoBit(t *testing.T) {
+	const source = `
+var b in [-0.1, 1]
+var w[5] in [-1, 0.3]
+var free[2]
+var u[4]
+random f[5] ~ normal(0, 1)
+random g[4] ~ normal(0, 1)
+minimize softplus(b + w @ f) - (f[1] > 0) * (b + w @ f) + (u @ g - 1)^2 + sum(free - b)^2 over b, w, free, u
+`
+	m, err := model.Parse("regression", []byte(source), model.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, plain := range []Method{method.SGDA{}, method.SEG{}} {
+		for _, step := range []float64{0.02, 5} {
+			options := SampleOptions{Method: plain, Step: step, Chains: 20, Steps: 1000, Burn: 11}
+			got := mustSample(t, m.Problem, options)
+			options.Method = opaqueMethod{plain}
+			if wantSameSamples(t, got, mustSample(t, m.Problem, options)); (got.Status == Diverged) != (step > 1) {
+				t.Errorf("%s at step %v ends %s", plain.Name(), step, got.Status)
 			}
 		}
 	}

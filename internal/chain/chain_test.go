@@ -117,27 +117,32 @@ func TestRoundsAndThreadsChangeNoBit(t *testing.T) {
 	}
 }
 
-// A disguised method takes the same steps, but no walk relays for it.
+// A disguised method takes the same steps, but no walk is hasty with it or records its moves.
 type disguised struct{ vi.Method }
 
-func TestRelayingChangesNoBit(t *testing.T) {
+func TestHasteChangesNoBit(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
+	box := set.Box{Low: []float64{-0.5}, High: []float64{2}}
+	cases := []struct {
+		step   float64
+		set    vi.Set
+		faults bool
+	}{
+		{0.1, nil, false}, {0.1, box, false}, {0.1, set.Ball{Radius: 0.5}, false}, {30, nil, true},
+		// V is finite, but the move overflows before the box holds it.
+		{1e308, box, false},
+	}
 	for _, m := range []vi.Method{method.SGDA{}, method.SEG{}, method.SEG{SameSample: true}} {
-		// The second step size makes the chains overflow.
-		for _, step := range []float64{0.1, 30} {
-			c := Config{Problem: telegraphProblem(), Method: m, Step: step, Chains: 512}
-			if step < 1 {
-				c.Problem.Variables[0].Set = set.Box{Low: []float64{-0.5}, High: []float64{2}}
-			}
-			if !c.canRelay(c.blockLanes(c.Chains, 1)) {
-				t.Fatal("the walk does not relay")
-			}
+		for variant := range 4 * len(cases) {
+			k := cases[variant/4]
+			c := Config{Problem: telegraphProblem(), Method: m, Step: k.step, Chains: 40, Batch: 1 + variant&1, Reports: variant&2 != 0}
+			c.Problem.Variables[0].Set = k.set
 			plan := Plan{Burn: 17, Steps: 700, Thin: 9, Levels: 1}
 			got := finish(t, c, plan, func() int64 { return 1 + rng.Int64N(20) })
 			c.Method = disguised{m}
 			want := finish(t, c, plan, atOnce)
-			if (want.Fault != nil) != (step > 1) || !reflect.DeepEqual(got.Fault, want.Fault) || step < 1 && !reflect.DeepEqual(got, want) {
-				t.Errorf("%s at step %v: the records differ, with faults %+v and %+v", m.Name(), step, got.Fault, want.Fault)
+			if (want.Fault != nil) != k.faults || !reflect.DeepEqual(got.Fault, want.Fault) || !k.faults && !reflect.DeepEqual(got, want) {
+				t.Errorf("%+v, variant %d: the records differ, with faults %+v and %+v", m, variant, got.Fault, want.Fault)
 			}
 		}
 	}

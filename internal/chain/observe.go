@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/poise/poise/internal/parallel"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -31,7 +32,7 @@ func Observe(ctx context.Context, c Config, steps int64, watch func(first, count
 		}
 		w := open[worker]
 		w.stop = ctx.Err
-		w.begin(span{block * lanes, min(lanes, c.Chains-block*lanes)})
+		w.begin(span{block * lanes, min(lanes, c.Chains-block*lanes)}, simd.NewBlock(c.carriedRows(), lanes))
 		see := watch(w.chains.first, w.chains.count)
 		for t := int64(0); ; t++ {
 			if w.report(); w.err != nil || !see(t, w.x, w.reports) || t == steps {

@@ -20,8 +20,9 @@ type recorder struct {
 	cut          cut
 	batch        int
 	begins, ends int64
-	// waiting is the weight of an iterate that waits for the next, or 0.
-	waiting float64
+	// pair takes in an iterate that is waiting, along with the next.
+	pair    simd.Moments
+	waiting bool
 }
 
 // flush brings the record up to date.
@@ -45,7 +46,7 @@ func (r *recorder) enter(c cut, batch int) {
 	r.cut, r.batch, r.begins, r.ends = c, batch, c.end(batch), c.end(batch+1)
 }
 
-// add records an averaged step, counted from 1. If more follow, it may wait for the next.
+// add records an averaged step, counted from 1. If more follow, it may leave x to the next move.
 func (r *recorder) add(step int64, w *walk, more bool) {
 	x, reports := w.x, w.reports
 	if step > r.ends {
@@ -53,11 +54,11 @@ func (r *recorder) add(step int64, w *walk, more bool) {
 	}
 	weight, n := 1/float64(step-r.begins), len(x.Data)
 	switch {
-	case r.waiting != 0:
-		simd.WelfordTwice(r.Mean.Data, r.Squares.Data, w.previous().Data, x.Data, r.waiting, weight)
-		r.waiting = 0
-	case w.relays && more && step < r.ends:
-		r.waiting = weight
+	case r.waiting:
+		r.waiting = false
+	case more && step < r.ends && w.recordsMoves():
+		r.pair = simd.Moments{Mean: r.Mean.Data, Squares: r.Squares.Data, FromWeight: weight, ToWeight: 1 / float64(step+1-r.begins)}
+		r.waiting, w.owed = true, &r.pair
 	default:
 		simd.Welford(r.Mean.Data[:n], r.Squares.Data[:n], x.Data, weight)
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/poise/poise/internal/parallel"
-	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -55,8 +54,8 @@ func (c *Config) StateBytes(plan Plan, chains int) float64 {
 
 // Bytes estimates the memory that a Run of so many chains takes.
 func (c *Config) Bytes(plan Plan, chains int) float64 {
-	// A walk holds V and its batch's mean, and its sampler a few temporaries for each row.
-	const copies = 6
+	// A walk holds V, its batch's mean and its origin, and its sampler a few temporaries for each row.
+	const copies = 7
 	_, scratch := c.Method.Memory()
 	lanes := c.blockLanes(chains, plan.Levels)
 	workers := min(c.Threads, divideUp(chains, lanes)*plan.Levels)
@@ -160,8 +159,9 @@ func (r *Run) advanceBlock(ctx context.Context, worker, task int, end int64) err
 		streams = r.Streams[level*r.Record.Count+lanes.first:][:lanes.count]
 	}
 	if r.Record.Done == 0 {
-		rows := w.out.Rows()
-		r.Blocks[task] = Block{Carried: w.begin(chains), Mean: simd.NewBlock(rows, r.lanes), Squares: simd.NewBlock(rows, r.lanes)}
+		r.Blocks[task] = newBlock(r.config.carriedRows(), w.out.Rows(), r.lanes)
+		w.begin(chains, r.Blocks[task].Carried)
+		w.store(streams)
 	} else if carried := r.Blocks[task].Carried; w.t != r.Record.Done || !sameBlock(w.x, carried) {
 		w.take(chains, carried)
 		w.err = w.restore(streams)
@@ -198,14 +198,13 @@ func (r *Run) newWalk() (*walk, error) {
 	w, err := newWalk(&r.config, r.habits, r.lanes)
 	if err == nil {
 		w.strict, w.gauge = true, newGauge(r.config.Problem.Start, r.lanes)
-		w.relays = r.config.canRelay(r.lanes)
 	}
 	return w, err
 }
 
 // record is the hot loop. It leaves the streams as they are after step end.
 func record(w *walk, rec *recorder, streams [][]uint64, end int64) error {
-	defer w.goHome()
+	w.hurry(streams)
 	multiple, burn := math.Ldexp(1, rec.level), rec.Burn
 	mark := 1
 	for rec.markStep(mark) <= rec.Done {
@@ -213,7 +212,9 @@ func record(w *walk, rec *recorder, streams [][]uint64, end int64) error {
 	}
 	markStep := rec.markStep(mark)
 	for t := rec.Done + 1; t <= end; t++ {
-		w.advance(t, multiple)
+		if w.advance(t, multiple); w.err == errDoubt {
+			w.retrace(streams, rec.Done, burn, multiple)
+		}
 		if t == end && w.err == nil {
 			w.store(streams)
 		}

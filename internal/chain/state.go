@@ -22,6 +22,12 @@ type Block struct {
 	Mean, Squares vi.Block
 }
 
+// newBlock lays the parts end to end, so that they fill the cache evenly.
+func newBlock(carried, recorded, lanes int) Block {
+	all := simd.NewBlock(carried+2*recorded, lanes)
+	return Block{all.Slice(0, carried), all.Slice(carried, carried+recorded), all.Slice(carried+recorded, all.Rows())}
+}
+
 func (b *Block) parts() [3]*vi.Block { return [3]*vi.Block{&b.Carried, &b.Mean, &b.Squares} }
 
 // Resume replaces the state of a new run by one that the same run left, on any number of threads.

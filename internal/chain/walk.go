@@ -13,6 +13,7 @@ type walk struct {
 	*Config
 	habits
 	noise
+	mover
 	// x and the kept part of memory belong to the chains, and the scratch to the walk.
 	x      vi.Block
 	memory []vi.Block
@@ -21,7 +22,6 @@ type walk struct {
 	// mean is the average of v over a batch, and batchStart the streams before its first draw.
 	mean       vi.Block
 	batchStart [][]uint64
-	sets       []constrained
 	gauge      gauge
 
 	chains span
@@ -35,29 +35,26 @@ type walk struct {
 	stop func() error
 	// strict makes a value that is not finite end the walk, with a *Fault as its error.
 	strict bool
-	// relays is set if the walk moves as relay.go describes. Then home is the chains' own x, and at
-	// the point of the latest evaluation.
-	relays   bool
-	home, at vi.Block
+	// plain is as isPlain has it, and factored as in the sampler's request.
+	plain, factored bool
+	// hasty is described in haste.go. Then origin is x as the round began.
+	hasty  bool
+	origin []float64
 	// err ends the walk: the oracle is not called again.
 	err error
 }
 
-// constrained is the rows of a variable that has a set.
-type constrained struct {
-	set        vi.Set
-	first, end int
-}
-
 func newWalk(c *Config, h habits, lanes int) (*walk, error) {
 	p := c.Problem
-	n, err := openNoise(p, vi.Request{Lanes: lanes, Outputs: c.outputs()})
+	plain := isPlain(c.Method)
+	request := vi.Request{Lanes: lanes, Outputs: c.outputs(), Factored: plain && c.Batch <= 1}
+	n, err := openNoise(p, request)
 	if err != nil {
 		return nil, err
 	}
 	dim := p.Dim()
 	kept, scratch := c.Method.Memory()
-	w := &walk{Config: c, habits: h, noise: n, memory: make([]vi.Block, kept+scratch)}
+	w := &walk{Config: c, habits: h, noise: n, plain: plain, factored: request.Factored, memory: make([]vi.Block, kept+scratch)}
 	for i := range scratch {
 		w.memory[kept+i] = simd.NewBlock(dim, lanes)
 	}
@@ -69,33 +66,23 @@ func newWalk(c *Config, h habits, lanes int) (*walk, error) {
 			w.batchStart = make([][]uint64, lanes)
 		}
 	}
-	first := 0
-	for _, v := range p.Variables {
-		if v.Set != nil {
-			w.sets = append(w.sets, constrained{v.Set, first, first + v.Len()})
-		}
-		first += v.Len()
-	}
 	return w, nil
 }
 
 // take turns the walk to some chains. The block has their x above the method's kept memory.
 func (w *walk) take(chains span, carried vi.Block) {
 	dim := w.v.Rows()
-	w.chains, w.x, w.ahead, w.err = chains, carried.Slice(0, dim), false, nil
-	w.home = w.x
+	w.chains, w.x, w.ahead, w.owed, w.err = chains, carried.Slice(0, dim), false, nil, nil
 	for i := 1; i < carried.Rows()/dim; i++ {
 		w.memory[i-1] = carried.Slice(i*dim, (i+1)*dim)
 	}
 }
 
-// begin puts the walk at step 0 of some chains, and returns their new block.
-func (w *walk) begin(chains span) (carried vi.Block) {
-	carried = simd.NewBlock(w.carriedRows(), w.lanes)
+// begin puts the walk at step 0 of some chains, in a block of zeros.
+func (w *walk) begin(chains span, carried vi.Block) {
 	w.take(chains, carried)
 	w.start(w.x, chains)
 	w.seed(w.Seed, chains)
-	return carried
 }
 
 // advance takes step t, at a multiple of the configured size.
@@ -164,10 +151,6 @@ func (w *walk) Resample(at vi.Block) vi.Block {
 
 // finishBatch checks the evaluation just made, and averages it with the rest of its batch.
 func (w *walk) finishBatch(at vi.Block) vi.Block {
-	if w.relays {
-		w.at = at
-		return w.v
-	}
 	w.check(at)
 	if w.Batch <= 1 {
 		return w.v
@@ -193,8 +176,10 @@ func (w *walk) finishBatch(at vi.Block) vi.Block {
 
 // check looks at V rather than at x, where a projection could hide an infinity.
 func (w *walk) check(at vi.Block) {
-	if w.strict && w.err == nil && !simd.Finite(w.v.Data) {
-		w.blame(at, w.v, 0)
+	if w.strict && !w.hasty && w.err == nil {
+		if w.multiplyOut(); !simd.Finite(w.v.Data) {
+			w.blame(at, w.v, 0)
+		}
 	}
 	w.call++
 }
@@ -217,18 +202,6 @@ func (w *walk) blame(at, values vi.Block, firstRow int) {
 			w.err = fault
 			return
 		}
-	}
-}
-
-// Move implements vi.Walk.
-func (w *walk) Move(to, from vi.Block, step float64, direction vi.Block) {
-	if w.relays {
-		to = w.relay(to, from, step)
-	} else {
-		simd.Step(to.Data, from.Data, step, direction.Data)
-	}
-	for _, c := range w.sets {
-		c.set.Project(to.Slice(c.first, c.end))
 	}
 }
 

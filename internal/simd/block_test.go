@@ -2,6 +2,8 @@ package simd
 
 import (
 	"math"
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"unsafe"
@@ -54,24 +56,66 @@ func TestChainKernels(t *testing.T) {
 			expect(t, "mean", a, func(_, i int) float64 { return (x.Data[i] + v.Data[i]) / 2 })
 			expect(t, "deviations", b, func(_, i int) float64 { return math.Pow(x.Data[i]-v.Data[i], 2) / 2 })
 
-			mean, squares := slices.Clone(a.Data), slices.Clone(b.Data)
-			Welford(a.Data, b.Data, a0, 1.0/3)
-			Welford(a.Data, b.Data, b0, 0.25)
-			if WelfordTwice(mean, squares, a0, b0, 1.0/3, 0.25); !slices.Equal(mean, a.Data) || !slices.Equal(squares, b.Data) {
-				t.Fatalf("two updates of %d entries at once change some bits", n)
-			}
-
 			for i := range n {
 				for _, value := range []float64{math.NaN(), math.Inf(-1), -11, 10} {
 					x.Data[i] = value
 					finite := value == 10 || value == -11
-					if Within(x.Data, 10) != (value == 10) || Finite(x.Data) != finite || Step(a.Data, v.Data, 0.3, x.Data) != finite {
+					if Within(x.Data, 10) != (value == 10) || Finite(x.Data) != finite {
 						t.Fatalf("%v at %d of %d was misjudged", value, i, n)
 					}
 				}
 			}
 		}
 	})
+}
+
+func TestMoveGivesTheBitsOfItsParts(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		random := newRandom()
+		for lanes := vi.LaneMultiple; lanes < 80; lanes += vi.LaneMultiple {
+			for parts := range len(moveKernels) {
+				checkMove(t, random, parts, 1+random.IntN(5), lanes)
+			}
+		}
+	})
+}
+
+// checkMove moves all rows but the first and the last, in place.
+func checkMove(t *testing.T, random *rand.Rand, parts, rows, lanes int) {
+	var got, want [4]vi.Block
+	for i := range got {
+		got[i] = fenced(t, random, rows+2, lanes)
+		want[i] = cloneBlock(got[i])
+	}
+	x, v, mean, squares := want[0].Slice(1, 1+rows), cloneBlock(want[1].Slice(1, 1+rows)), want[2].Slice(1, 1+rows), want[3].Slice(1, 1+rows)
+	m, old, direction := Move{First: 1, Rows: rows, Lanes: lanes}, cloneBlock(x), got[1].Slice(1, 1+rows)
+	if parts&scaled != 0 {
+		direction = fenced(t, random, rows, lanes)
+		m.Scale, m.V = fenced(t, random, 1, lanes).Data, direction.Data
+		Apply(Mul, v, Row(m.Scale), Full(direction))
+	}
+	Step(x.Data, x.Data, 0.3, v.Data)
+	for row := 0; parts&bounded != 0 && row < rows; row++ {
+		low, high := -random.Float64(), []float64{random.Float64(), math.Inf(1)}[row%2]
+		m.Bounds = append(m.Bounds, low, high)
+		Apply(Clamp, x.Slice(row, row+1), Row(x.Row(row)), Scalar(low), Scalar(high))
+	}
+	var moments *Moments
+	if parts&recorded != 0 {
+		moments = &Moments{Mean: got[2].Data, Squares: got[3].Data, FromWeight: 1.0 / 3, ToWeight: 0.25}
+		Welford(mean.Data, squares.Data, old.Data, 1.0/3)
+		Welford(mean.Data, squares.Data, x.Data, 0.25)
+	}
+	if !m.Run(got[0].Data, got[0].Data, got[1].Data, 0.3, moments) || !reflect.DeepEqual(got, want) {
+		t.Fatalf("parts %03b of %d × %d differ from their kernels", parts, rows, lanes)
+	}
+	for i, value := range direction.Data {
+		direction.Data[i] = []float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3]
+		if m.Run(want[0].Data, got[0].Data, got[1].Data, 0.3, moments) {
+			t.Fatalf("parts %03b of %d × %d overlook %v at %d", parts, rows, lanes, direction.Data[i], i)
+		}
+		direction.Data[i] = value
+	}
 }
 
 func TestReductions(t *testing.T) {

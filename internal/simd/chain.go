@@ -4,18 +4,16 @@ import "math"
 
 // The functions of this file take slices of any length, and finish in Go what the assembly leaves.
 
-// Step sets to = from − step·v, and reports whether all of that is finite. The slice to may be
-// either of the others.
-func Step(to, from []float64, step float64, v []float64) (finite bool) {
+// Step sets to = from − step·v. The slice to may be either of the others.
+func Step(to, from []float64, step float64, v []float64) {
 	from, v = from[:len(to)], v[:len(to)]
 	n := vectorPart(len(to))
-	finite = n == 0 || stepKernel(&to[0], &from[0], &v[0], n, step)
-	for i := n; i < len(to); i++ {
-		if to[i] = from[i] - step*v[i]; to[i]*0 != 0 {
-			finite = false
-		}
+	if n > 0 {
+		stepKernel(&to[0], &from[0], &v[0], n, step)
 	}
-	return finite
+	for i := n; i < len(to); i++ {
+		to[i] = from[i] - step*v[i]
+	}
 }
 
 // Accumulate adds x to sum.
@@ -56,19 +54,6 @@ func Welford(mean, squares, x []float64, weight float64) {
 		d := x[i] - mean[i]
 		mean[i] += weight * d
 		squares[i] += d * (x[i] - mean[i])
-	}
-}
-
-// WelfordTwice gives the very bits of Welford on x and then on y, in one pass.
-func WelfordTwice(mean, squares, x, y []float64, xWeight, yWeight float64) {
-	squares, x, y = squares[:len(mean)], x[:len(mean)], y[:len(mean)]
-	n := vectorPart(len(mean))
-	if n > 0 {
-		welfordTwiceKernel(&mean[0], &squares[0], &x[0], &y[0], n, xWeight, yWeight)
-	}
-	if n < len(mean) {
-		Welford(mean[n:], squares[n:], x[n:], xWeight)
-		Welford(mean[n:], squares[n:], y[n:], yWeight)
 	}
 }
 

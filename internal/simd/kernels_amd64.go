@@ -2,11 +2,11 @@
 
 package simd
 
-func stepKernel(to, from, v *float64, n int, step float64) bool {
+func stepKernel(to, from, v *float64, n int, step float64) {
 	if active == avx512 {
-		return stepAVX512(to, from, v, n, step)
+		stepAVX512(to, from, v, n, step)
 	} else {
-		return stepAVX2(to, from, v, n, step)
+		stepAVX2(to, from, v, n, step)
 	}
 }
 
@@ -26,19 +26,11 @@ func momentsKernel(sum, squares, x, shift *float64, n int) {
 	}
 }
 
-func welfordKernel(mean, squares, x *float64, n int, xWeight float64) {
+func welfordKernel(mean, squares, x *float64, n int, weight float64) {
 	if active == avx512 {
-		welfordAVX512(mean, squares, x, n, xWeight)
+		welfordAVX512(mean, squares, x, n, weight)
 	} else {
-		welfordAVX2(mean, squares, x, n, xWeight)
-	}
-}
-
-func welfordTwiceKernel(mean, squares, x, y *float64, n int, xWeight, yWeight float64) {
-	if active == avx512 {
-		welfordTwiceAVX512(mean, squares, x, y, n, xWeight, yWeight)
-	} else {
-		welfordTwiceAVX2(mean, squares, x, y, n, xWeight, yWeight)
+		welfordAVX2(mean, squares, x, n, weight)
 	}
 }
 
@@ -47,6 +39,70 @@ func withinKernel(x *float64, n int, limit float64) bool {
 		return withinAVX512(x, n, limit)
 	} else {
 		return withinAVX2(x, n, limit)
+	}
+}
+
+func move0Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move0AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move0AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move1Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move1AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move1AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move2Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move2AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move2AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move3Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move3AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move3AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move4Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move4AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move4AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move5Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move5AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move5AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move6Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move6AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move6AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	}
+}
+
+func move7Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
+	if active == avx512 {
+		return move7AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	} else {
+		return move7AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
 	}
 }
 
@@ -287,10 +343,10 @@ var scalarKernels = [pathCount][opCount]func(*Call){
 }
 
 //go:noescape
-func stepAVX512(to, from, v *float64, n int, step float64) bool
+func stepAVX512(to, from, v *float64, n int, step float64)
 
 //go:noescape
-func stepAVX2(to, from, v *float64, n int, step float64) bool
+func stepAVX2(to, from, v *float64, n int, step float64)
 
 //go:noescape
 func accumulateAVX512(sum, x *float64, n int)
@@ -305,22 +361,64 @@ func momentsAVX512(sum, squares, x, shift *float64, n int)
 func momentsAVX2(sum, squares, x, shift *float64, n int)
 
 //go:noescape
-func welfordAVX512(mean, squares, x *float64, n int, xWeight float64)
+func welfordAVX512(mean, squares, x *float64, n int, weight float64)
 
 //go:noescape
-func welfordAVX2(mean, squares, x *float64, n int, xWeight float64)
-
-//go:noescape
-func welfordTwiceAVX512(mean, squares, x, y *float64, n int, xWeight, yWeight float64)
-
-//go:noescape
-func welfordTwiceAVX2(mean, squares, x, y *float64, n int, xWeight, yWeight float64)
+func welfordAVX2(mean, squares, x *float64, n int, weight float64)
 
 //go:noescape
 func withinAVX512(x *float64, n int, limit float64) bool
 
 //go:noescape
 func withinAVX2(x *float64, n int, limit float64) bool
+
+//go:noescape
+func move0AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move0AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move1AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move1AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move2AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move2AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move3AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move3AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move4AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move4AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move5AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move5AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move6AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move6AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move7AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
+
+//go:noescape
+func move7AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
 
 //go:noescape
 func sumRowsAVX512(dst, x *float64, rows, size, lanes int)

@@ -3,43 +3,34 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·stepAVX2(SB), NOSPLIT, $0-41
+TEXT ·stepAVX2(SB), NOSPLIT, $0-40
 	MOVQ         to+0(FP), AX
 	MOVQ         from+8(FP), CX
 	MOVQ         v+16(FP), DX
 	VMOVSD       step+32(FP), X0
 	VBROADCASTSD X0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VMOVAPD      Y1, Y2
-	VMOVAPD      Y1, Y3
-	VMOVAPD      Y1, Y4
-	VMOVAPD      Y1, Y5
 	MOVQ         $0x00000000, BX
 	MOVQ         n+24(FP), SI
 	SUBQ         $+16, SI
 	JLT          skip1
 
 loop2:
-	VMOVUPD      (DX)(BX*1), Y6
-	VMOVUPD      32(DX)(BX*1), Y7
-	VMOVUPD      64(DX)(BX*1), Y8
-	VMOVUPD      96(DX)(BX*1), Y9
-	VMOVUPD      (CX)(BX*1), Y10
-	VMOVUPD      32(CX)(BX*1), Y11
-	VMOVUPD      64(CX)(BX*1), Y12
-	VMOVUPD      96(CX)(BX*1), Y13
-	VFNMADD231PD Y6, Y0, Y10
-	VFNMADD231PD Y7, Y0, Y11
-	VFNMADD231PD Y8, Y0, Y12
-	VFNMADD231PD Y9, Y0, Y13
-	VMOVUPD      Y10, (AX)(BX*1)
-	VMOVUPD      Y11, 32(AX)(BX*1)
-	VMOVUPD      Y12, 64(AX)(BX*1)
-	VMOVUPD      Y13, 96(AX)(BX*1)
-	VFMADD231PD  Y10, Y1, Y2
-	VFMADD231PD  Y11, Y1, Y3
-	VFMADD231PD  Y12, Y1, Y4
-	VFMADD231PD  Y13, Y1, Y5
+	VMOVUPD      (DX)(BX*1), Y1
+	VMOVUPD      32(DX)(BX*1), Y2
+	VMOVUPD      64(DX)(BX*1), Y3
+	VMOVUPD      96(DX)(BX*1), Y4
+	VMOVUPD      (CX)(BX*1), Y5
+	VMOVUPD      32(CX)(BX*1), Y6
+	VMOVUPD      64(CX)(BX*1), Y7
+	VMOVUPD      96(CX)(BX*1), Y8
+	VFNMADD231PD Y1, Y0, Y5
+	VFNMADD231PD Y2, Y0, Y6
+	VFNMADD231PD Y3, Y0, Y7
+	VFNMADD231PD Y4, Y0, Y8
+	VMOVUPD      Y5, (AX)(BX*1)
+	VMOVUPD      Y6, 32(AX)(BX*1)
+	VMOVUPD      Y7, 64(AX)(BX*1)
+	VMOVUPD      Y8, 96(AX)(BX*1)
 	ADDQ         $+128, BX
 	SUBQ         $+16, SI
 	JGE          loop2
@@ -50,37 +41,20 @@ skip1:
 	JLT  skip5
 
 loop6:
-	VMOVUPD      (DX)(BX*1), Y6
-	VMOVUPD      32(DX)(BX*1), Y7
-	VMOVUPD      (CX)(BX*1), Y8
-	VMOVUPD      32(CX)(BX*1), Y9
-	VFNMADD231PD Y6, Y0, Y8
-	VFNMADD231PD Y7, Y0, Y9
-	VMOVUPD      Y8, (AX)(BX*1)
-	VMOVUPD      Y9, 32(AX)(BX*1)
-	VFMADD231PD  Y8, Y1, Y2
-	VFMADD231PD  Y9, Y1, Y3
+	VMOVUPD      (DX)(BX*1), Y1
+	VMOVUPD      32(DX)(BX*1), Y2
+	VMOVUPD      (CX)(BX*1), Y3
+	VMOVUPD      32(CX)(BX*1), Y4
+	VFNMADD231PD Y1, Y0, Y3
+	VFNMADD231PD Y2, Y0, Y4
+	VMOVUPD      Y3, (AX)(BX*1)
+	VMOVUPD      Y4, 32(AX)(BX*1)
 	ADDQ         $+64, BX
 	SUBQ         $+8, SI
 	JGE          loop6
 
 skip5:
-	ADDQ    $+8, SI
-	VORPD   Y3, Y2, Y0
-	VORPD   Y4, Y0, Y0
-	VORPD   Y5, Y0, Y0
-	VCMPPD  $0x03, Y0, Y0, Y0
-	VTESTPD Y0, Y0
-	JZ      skip9
-	MOVB    $0x00, AL
-	MOVB    AL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-skip9:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+40(FP)
+	ADDQ $+8, SI
 	VZEROUPPER
 	RET
 
@@ -224,7 +198,7 @@ TEXT ·welfordAVX2(SB), NOSPLIT, $0-40
 	MOVQ         mean+0(FP), AX
 	MOVQ         squares+8(FP), CX
 	MOVQ         x+16(FP), DX
-	VMOVSD       xWeight+32(FP), X0
+	VMOVSD       weight+32(FP), X0
 	VBROADCASTSD X0, Y0
 	MOVQ         $0x00000000, BX
 	MOVQ         n+24(FP), SI
@@ -284,96 +258,6 @@ loop6:
 
 skip5:
 	ADDQ $+4, SI
-	VZEROUPPER
-	RET
-
-TEXT ·welfordTwiceAVX2(SB), NOSPLIT, $0-56
-	MOVQ         mean+0(FP), AX
-	MOVQ         squares+8(FP), CX
-	MOVQ         x+16(FP), DX
-	VMOVSD       xWeight+40(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         y+24(FP), BX
-	VMOVSD       yWeight+48(FP), X1
-	VBROADCASTSD X1, Y1
-	MOVQ         $0x00000000, SI
-	MOVQ         n+32(FP), DI
-	SUBQ         $+12, DI
-	JLT          skip1
-
-loop2:
-	VMOVUPD     (AX)(SI*1), Y2
-	VMOVUPD     32(AX)(SI*1), Y3
-	VMOVUPD     64(AX)(SI*1), Y4
-	VMOVUPD     (CX)(SI*1), Y5
-	VMOVUPD     32(CX)(SI*1), Y6
-	VMOVUPD     64(CX)(SI*1), Y7
-	VMOVUPD     (DX)(SI*1), Y8
-	VMOVUPD     32(DX)(SI*1), Y9
-	VMOVUPD     64(DX)(SI*1), Y10
-	VSUBPD      Y2, Y8, Y11
-	VSUBPD      Y3, Y9, Y12
-	VSUBPD      Y4, Y10, Y13
-	VFMADD231PD Y11, Y0, Y2
-	VFMADD231PD Y12, Y0, Y3
-	VFMADD231PD Y13, Y0, Y4
-	VSUBPD      Y2, Y8, Y8
-	VSUBPD      Y3, Y9, Y9
-	VSUBPD      Y4, Y10, Y10
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y12, Y6
-	VFMADD231PD Y10, Y13, Y7
-	VMOVUPD     (BX)(SI*1), Y8
-	VMOVUPD     32(BX)(SI*1), Y9
-	VMOVUPD     64(BX)(SI*1), Y10
-	VSUBPD      Y2, Y8, Y11
-	VSUBPD      Y3, Y9, Y12
-	VSUBPD      Y4, Y10, Y13
-	VFMADD231PD Y11, Y1, Y2
-	VFMADD231PD Y12, Y1, Y3
-	VFMADD231PD Y13, Y1, Y4
-	VSUBPD      Y2, Y8, Y8
-	VSUBPD      Y3, Y9, Y9
-	VSUBPD      Y4, Y10, Y10
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y12, Y6
-	VFMADD231PD Y10, Y13, Y7
-	VMOVUPD     Y2, (AX)(SI*1)
-	VMOVUPD     Y3, 32(AX)(SI*1)
-	VMOVUPD     Y4, 64(AX)(SI*1)
-	VMOVUPD     Y5, (CX)(SI*1)
-	VMOVUPD     Y6, 32(CX)(SI*1)
-	VMOVUPD     Y7, 64(CX)(SI*1)
-	ADDQ        $+96, SI
-	SUBQ        $+12, DI
-	JGE         loop2
-
-skip1:
-	ADDQ $+12, DI
-	SUBQ $+4, DI
-	JLT  skip5
-
-loop6:
-	VMOVUPD     (AX)(SI*1), Y2
-	VMOVUPD     (CX)(SI*1), Y3
-	VMOVUPD     (DX)(SI*1), Y4
-	VSUBPD      Y2, Y4, Y5
-	VFMADD231PD Y5, Y0, Y2
-	VSUBPD      Y2, Y4, Y4
-	VFMADD231PD Y4, Y5, Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VSUBPD      Y2, Y4, Y5
-	VFMADD231PD Y5, Y1, Y2
-	VSUBPD      Y2, Y4, Y4
-	VFMADD231PD Y4, Y5, Y3
-	VMOVUPD     Y2, (AX)(SI*1)
-	VMOVUPD     Y3, (CX)(SI*1)
-	ADDQ        $+32, SI
-	SUBQ        $+4, DI
-	JGE         loop6
-
-skip5:
-	ADDQ $+4, DI
 	VZEROUPPER
 	RET
 
@@ -450,6 +334,827 @@ skip9:
 	MOVB $0x00, AL
 	INCB AL
 	MOVB AL, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move0AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         lanes+64(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         $0x00000000, SI
+	MOVQ         lanes+64(FP), DI
+	SUBQ         $+16, DI
+	JLT          skip1
+
+loop2:
+	MOVQ SI, R8
+	MOVQ bounds+32(FP), R9
+	MOVQ rows+56(FP), R9
+
+loop4:
+	VMOVUPD      (DX)(R8*1), Y3
+	VMOVUPD      32(DX)(R8*1), Y4
+	VMOVUPD      64(DX)(R8*1), Y5
+	VMOVUPD      96(DX)(R8*1), Y6
+	VMOVUPD      (CX)(R8*1), Y7
+	VMOVUPD      32(CX)(R8*1), Y8
+	VMOVUPD      64(CX)(R8*1), Y9
+	VMOVUPD      96(CX)(R8*1), Y10
+	VFNMADD231PD Y3, Y0, Y7
+	VFNMADD231PD Y4, Y0, Y8
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VMOVUPD      Y7, (AX)(R8*1)
+	VMOVUPD      Y8, 32(AX)(R8*1)
+	VMOVUPD      Y9, 64(AX)(R8*1)
+	VMOVUPD      Y10, 96(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          loop4
+	ADDQ         $+128, SI
+	SUBQ         $+16, DI
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, DI
+	SUBQ $+8, DI
+	JLT  skip7
+
+loop8:
+	MOVQ SI, R8
+	MOVQ bounds+32(FP), R9
+	MOVQ rows+56(FP), R9
+
+loop10:
+	VMOVUPD      (DX)(R8*1), Y3
+	VMOVUPD      32(DX)(R8*1), Y4
+	VMOVUPD      (CX)(R8*1), Y5
+	VMOVUPD      32(CX)(R8*1), Y6
+	VFNMADD231PD Y3, Y0, Y5
+	VFNMADD231PD Y4, Y0, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y1, Y1
+	VMOVUPD      Y5, (AX)(R8*1)
+	VMOVUPD      Y6, 32(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          loop10
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, DI
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip13
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip13:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move1AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         lanes+64(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         $0x00000000, SI
+	MOVQ         lanes+64(FP), DI
+	SUBQ         $+16, DI
+	JLT          skip1
+
+loop2:
+	MOVQ    scale+24(FP), R8
+	ADDQ    SI, R8
+	VMOVUPD (R8), Y3
+	VMOVUPD 32(R8), Y4
+	VMOVUPD 64(R8), Y5
+	VMOVUPD 96(R8), Y6
+	MOVQ    SI, R8
+	MOVQ    bounds+32(FP), R9
+	MOVQ    rows+56(FP), R9
+
+loop4:
+	VMOVUPD      (DX)(R8*1), Y7
+	VMOVUPD      32(DX)(R8*1), Y8
+	VMOVUPD      64(DX)(R8*1), Y9
+	VMOVUPD      96(DX)(R8*1), Y10
+	VMOVUPD      (CX)(R8*1), Y11
+	VMOVUPD      32(CX)(R8*1), Y12
+	VMOVUPD      64(CX)(R8*1), Y13
+	VMOVUPD      96(CX)(R8*1), Y14
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y5, Y9, Y9
+	VMULPD       Y6, Y10, Y10
+	VFNMADD231PD Y7, Y0, Y11
+	VFNMADD231PD Y8, Y0, Y12
+	VFNMADD231PD Y9, Y0, Y13
+	VFNMADD231PD Y10, Y0, Y14
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VADDPD       Y13, Y2, Y2
+	VADDPD       Y14, Y1, Y1
+	VMOVUPD      Y11, (AX)(R8*1)
+	VMOVUPD      Y12, 32(AX)(R8*1)
+	VMOVUPD      Y13, 64(AX)(R8*1)
+	VMOVUPD      Y14, 96(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          loop4
+	ADDQ         $+128, SI
+	SUBQ         $+16, DI
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, DI
+	SUBQ $+8, DI
+	JLT  skip7
+
+loop8:
+	MOVQ    scale+24(FP), R8
+	ADDQ    SI, R8
+	VMOVUPD (R8), Y3
+	VMOVUPD 32(R8), Y4
+	MOVQ    SI, R8
+	MOVQ    bounds+32(FP), R9
+	MOVQ    rows+56(FP), R9
+
+loop10:
+	VMOVUPD      (DX)(R8*1), Y5
+	VMOVUPD      32(DX)(R8*1), Y6
+	VMOVUPD      (CX)(R8*1), Y7
+	VMOVUPD      32(CX)(R8*1), Y8
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y4, Y6, Y6
+	VFNMADD231PD Y5, Y0, Y7
+	VFNMADD231PD Y6, Y0, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VMOVUPD      Y7, (AX)(R8*1)
+	VMOVUPD      Y8, 32(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          loop10
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, DI
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip13
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip13:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move2AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         lanes+64(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         $0x00000000, SI
+	MOVQ         lanes+64(FP), DI
+	SUBQ         $+16, DI
+	JLT          skip1
+
+loop2:
+	MOVQ SI, R8
+	MOVQ bounds+32(FP), R9
+	MOVQ rows+56(FP), R10
+
+loop4:
+	VBROADCASTSD (R9), Y3
+	VBROADCASTSD 8(R9), Y4
+	ADDQ         $+16, R9
+	VMOVUPD      (DX)(R8*1), Y5
+	VMOVUPD      32(DX)(R8*1), Y6
+	VMOVUPD      64(DX)(R8*1), Y7
+	VMOVUPD      96(DX)(R8*1), Y8
+	VMOVUPD      (CX)(R8*1), Y9
+	VMOVUPD      32(CX)(R8*1), Y10
+	VMOVUPD      64(CX)(R8*1), Y11
+	VMOVUPD      96(CX)(R8*1), Y12
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
+	VFNMADD231PD Y7, Y0, Y11
+	VFNMADD231PD Y8, Y0, Y12
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VMAXPD       Y9, Y3, Y5
+	VMAXPD       Y10, Y3, Y6
+	VMAXPD       Y11, Y3, Y7
+	VMAXPD       Y12, Y3, Y3
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
+	VMINPD       Y3, Y4, Y3
+	VMOVUPD      Y5, (AX)(R8*1)
+	VMOVUPD      Y6, 32(AX)(R8*1)
+	VMOVUPD      Y7, 64(AX)(R8*1)
+	VMOVUPD      Y3, 96(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R10
+	JNZ          loop4
+	ADDQ         $+128, SI
+	SUBQ         $+16, DI
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, DI
+	SUBQ $+8, DI
+	JLT  skip7
+
+loop8:
+	MOVQ SI, R8
+	MOVQ bounds+32(FP), R9
+	MOVQ rows+56(FP), R10
+
+loop10:
+	VBROADCASTSD (R9), Y3
+	VBROADCASTSD 8(R9), Y4
+	ADDQ         $+16, R9
+	VMOVUPD      (DX)(R8*1), Y5
+	VMOVUPD      32(DX)(R8*1), Y6
+	VMOVUPD      (CX)(R8*1), Y7
+	VMOVUPD      32(CX)(R8*1), Y8
+	VFNMADD231PD Y5, Y0, Y7
+	VFNMADD231PD Y6, Y0, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VMAXPD       Y7, Y3, Y5
+	VMAXPD       Y8, Y3, Y3
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y3, Y4, Y3
+	VMOVUPD      Y5, (AX)(R8*1)
+	VMOVUPD      Y3, 32(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R10
+	JNZ          loop10
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, DI
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip13
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip13:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move3AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         lanes+64(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         $0x00000000, SI
+	MOVQ         lanes+64(FP), DI
+	SUBQ         $+12, DI
+	JLT          skip1
+
+loop2:
+	MOVQ    scale+24(FP), R8
+	ADDQ    SI, R8
+	VMOVUPD (R8), Y3
+	VMOVUPD 32(R8), Y4
+	VMOVUPD 64(R8), Y5
+	MOVQ    SI, R8
+	MOVQ    bounds+32(FP), R9
+	MOVQ    rows+56(FP), R10
+
+loop4:
+	VBROADCASTSD (R9), Y6
+	VBROADCASTSD 8(R9), Y7
+	ADDQ         $+16, R9
+	VMOVUPD      (DX)(R8*1), Y8
+	VMOVUPD      32(DX)(R8*1), Y9
+	VMOVUPD      64(DX)(R8*1), Y10
+	VMOVUPD      (CX)(R8*1), Y11
+	VMOVUPD      32(CX)(R8*1), Y12
+	VMOVUPD      64(CX)(R8*1), Y13
+	VMULPD       Y3, Y8, Y8
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y5, Y10, Y10
+	VFNMADD231PD Y8, Y0, Y11
+	VFNMADD231PD Y9, Y0, Y12
+	VFNMADD231PD Y10, Y0, Y13
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VADDPD       Y13, Y2, Y2
+	VMAXPD       Y11, Y6, Y8
+	VMAXPD       Y12, Y6, Y9
+	VMAXPD       Y13, Y6, Y6
+	VMINPD       Y8, Y7, Y8
+	VMINPD       Y9, Y7, Y9
+	VMINPD       Y6, Y7, Y6
+	VMOVUPD      Y8, (AX)(R8*1)
+	VMOVUPD      Y9, 32(AX)(R8*1)
+	VMOVUPD      Y6, 64(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R10
+	JNZ          loop4
+	ADDQ         $+96, SI
+	SUBQ         $+12, DI
+	JGE          loop2
+
+skip1:
+	ADDQ $+12, DI
+	SUBQ $+8, DI
+	JLT  skip7
+
+loop8:
+	MOVQ    scale+24(FP), R8
+	ADDQ    SI, R8
+	VMOVUPD (R8), Y3
+	VMOVUPD 32(R8), Y4
+	MOVQ    SI, R8
+	MOVQ    bounds+32(FP), R9
+	MOVQ    rows+56(FP), R10
+
+loop10:
+	VBROADCASTSD (R9), Y5
+	VBROADCASTSD 8(R9), Y6
+	ADDQ         $+16, R9
+	VMOVUPD      (DX)(R8*1), Y7
+	VMOVUPD      32(DX)(R8*1), Y8
+	VMOVUPD      (CX)(R8*1), Y9
+	VMOVUPD      32(CX)(R8*1), Y10
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y4, Y8, Y8
+	VFNMADD231PD Y7, Y0, Y9
+	VFNMADD231PD Y8, Y0, Y10
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VMAXPD       Y9, Y5, Y7
+	VMAXPD       Y10, Y5, Y5
+	VMINPD       Y7, Y6, Y7
+	VMINPD       Y5, Y6, Y5
+	VMOVUPD      Y7, (AX)(R8*1)
+	VMOVUPD      Y5, 32(AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R10
+	JNZ          loop10
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	JGE          loop8
+
+skip7:
+	ADDQ $+8, DI
+	SUBQ $+4, DI
+	JLT  skip13
+
+loop14:
+	MOVQ    scale+24(FP), R8
+	ADDQ    SI, R8
+	VMOVUPD (R8), Y3
+	MOVQ    SI, R8
+	MOVQ    bounds+32(FP), R9
+	MOVQ    rows+56(FP), R10
+
+loop16:
+	VBROADCASTSD (R9), Y4
+	VBROADCASTSD 8(R9), Y5
+	ADDQ         $+16, R9
+	VMOVUPD      (DX)(R8*1), Y6
+	VMOVUPD      (CX)(R8*1), Y7
+	VMULPD       Y3, Y6, Y6
+	VFNMADD231PD Y6, Y0, Y7
+	VADDPD       Y7, Y2, Y2
+	VMAXPD       Y7, Y4, Y4
+	VMINPD       Y4, Y5, Y4
+	VMOVUPD      Y4, (AX)(R8*1)
+	ADDQ         BX, R8
+	DECQ         R10
+	JNZ          loop16
+	ADDQ         $+32, SI
+	SUBQ         $+4, DI
+	JGE          loop14
+
+skip13:
+	ADDQ         $+4, DI
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip19
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip19:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move4AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         mean+40(FP), BX
+	MOVQ         squares+48(FP), SI
+	VMOVSD       fromWeight+80(FP), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       toWeight+88(FP), X2
+	VBROADCASTSD X2, Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         lanes+64(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         $0x00000000, R8
+	MOVQ         lanes+64(FP), R9
+	SUBQ         $+8, R9
+	JLT          skip1
+
+loop2:
+	MOVQ R8, R10
+	MOVQ bounds+32(FP), R11
+	MOVQ rows+56(FP), R11
+
+loop4:
+	VMOVUPD      (DX)(R10*1), Y5
+	VMOVUPD      32(DX)(R10*1), Y6
+	VMOVUPD      (CX)(R10*1), Y7
+	VMOVUPD      32(CX)(R10*1), Y8
+	VFNMADD213PD Y7, Y0, Y5
+	VFNMADD213PD Y8, Y0, Y6
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VMOVUPD      Y5, (AX)(R10*1)
+	VMOVUPD      Y6, 32(AX)(R10*1)
+	VMOVUPD      (BX)(R10*1), Y9
+	VMOVUPD      32(BX)(R10*1), Y10
+	VMOVUPD      (SI)(R10*1), Y11
+	VMOVUPD      32(SI)(R10*1), Y12
+	VSUBPD       Y9, Y7, Y13
+	VSUBPD       Y10, Y8, Y14
+	VFMADD231PD  Y13, Y1, Y9
+	VFMADD231PD  Y14, Y1, Y10
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y10, Y8, Y8
+	VFMADD231PD  Y7, Y13, Y11
+	VFMADD231PD  Y8, Y14, Y12
+	VSUBPD       Y9, Y5, Y7
+	VSUBPD       Y10, Y6, Y8
+	VFMADD231PD  Y7, Y2, Y9
+	VFMADD231PD  Y8, Y2, Y10
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y10, Y6, Y6
+	VFMADD231PD  Y5, Y7, Y11
+	VFMADD231PD  Y6, Y8, Y12
+	VMOVUPD      Y9, (BX)(R10*1)
+	VMOVUPD      Y10, 32(BX)(R10*1)
+	VMOVUPD      Y11, (SI)(R10*1)
+	VMOVUPD      Y12, 32(SI)(R10*1)
+	ADDQ         DI, R10
+	DECQ         R11
+	JNZ          loop4
+	ADDQ         $+64, R8
+	SUBQ         $+8, R9
+	JGE          loop2
+
+skip1:
+	ADDQ         $+8, R9
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip7
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip7:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move5AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         mean+40(FP), BX
+	MOVQ         squares+48(FP), SI
+	VMOVSD       fromWeight+80(FP), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       toWeight+88(FP), X2
+	VBROADCASTSD X2, Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         lanes+64(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         $0x00000000, R8
+	MOVQ         lanes+64(FP), R9
+	SUBQ         $+4, R9
+	JLT          skip1
+
+loop2:
+	MOVQ    scale+24(FP), R10
+	ADDQ    R8, R10
+	VMOVUPD (R10), Y5
+	MOVQ    R8, R10
+	MOVQ    bounds+32(FP), R11
+	MOVQ    rows+56(FP), R11
+
+loop4:
+	VMOVUPD      (DX)(R10*1), Y6
+	VMOVUPD      (CX)(R10*1), Y7
+	VMULPD       Y5, Y6, Y6
+	VFNMADD213PD Y7, Y0, Y6
+	VADDPD       Y6, Y4, Y4
+	VMOVUPD      Y6, (AX)(R10*1)
+	VMOVUPD      (BX)(R10*1), Y8
+	VMOVUPD      (SI)(R10*1), Y9
+	VSUBPD       Y8, Y7, Y10
+	VFMADD231PD  Y10, Y1, Y8
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y7, Y10, Y9
+	VSUBPD       Y8, Y6, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y9
+	VMOVUPD      Y8, (BX)(R10*1)
+	VMOVUPD      Y9, (SI)(R10*1)
+	ADDQ         DI, R10
+	DECQ         R11
+	JNZ          loop4
+	ADDQ         $+32, R8
+	SUBQ         $+4, R9
+	JGE          loop2
+
+skip1:
+	ADDQ         $+4, R9
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip7
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip7:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move6AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         mean+40(FP), BX
+	MOVQ         squares+48(FP), SI
+	VMOVSD       fromWeight+80(FP), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       toWeight+88(FP), X2
+	VBROADCASTSD X2, Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         lanes+64(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         $0x00000000, R8
+	MOVQ         lanes+64(FP), R9
+	SUBQ         $+8, R9
+	JLT          skip1
+
+loop2:
+	MOVQ R8, R10
+	MOVQ bounds+32(FP), R11
+	MOVQ rows+56(FP), R12
+
+loop4:
+	VBROADCASTSD (R11), Y5
+	VBROADCASTSD 8(R11), Y6
+	ADDQ         $+16, R11
+	VMOVUPD      (DX)(R10*1), Y7
+	VMOVUPD      32(DX)(R10*1), Y8
+	VMOVUPD      (CX)(R10*1), Y9
+	VMOVUPD      32(CX)(R10*1), Y10
+	VFNMADD213PD Y9, Y0, Y7
+	VFNMADD213PD Y10, Y0, Y8
+	VADDPD       Y7, Y4, Y4
+	VADDPD       Y8, Y3, Y3
+	VMAXPD       Y7, Y5, Y7
+	VMAXPD       Y8, Y5, Y5
+	VMINPD       Y7, Y6, Y7
+	VMINPD       Y5, Y6, Y5
+	VMOVUPD      Y7, (AX)(R10*1)
+	VMOVUPD      Y5, 32(AX)(R10*1)
+	VMOVUPD      (BX)(R10*1), Y6
+	VMOVUPD      32(BX)(R10*1), Y8
+	VMOVUPD      (SI)(R10*1), Y11
+	VMOVUPD      32(SI)(R10*1), Y12
+	VSUBPD       Y6, Y9, Y13
+	VSUBPD       Y8, Y10, Y14
+	VFMADD231PD  Y13, Y1, Y6
+	VFMADD231PD  Y14, Y1, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y8, Y10, Y10
+	VFMADD231PD  Y9, Y13, Y11
+	VFMADD231PD  Y10, Y14, Y12
+	VSUBPD       Y6, Y7, Y9
+	VSUBPD       Y8, Y5, Y10
+	VFMADD231PD  Y9, Y2, Y6
+	VFMADD231PD  Y10, Y2, Y8
+	VSUBPD       Y6, Y7, Y7
+	VSUBPD       Y8, Y5, Y5
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD231PD  Y5, Y10, Y12
+	VMOVUPD      Y6, (BX)(R10*1)
+	VMOVUPD      Y8, 32(BX)(R10*1)
+	VMOVUPD      Y11, (SI)(R10*1)
+	VMOVUPD      Y12, 32(SI)(R10*1)
+	ADDQ         DI, R10
+	DECQ         R12
+	JNZ          loop4
+	ADDQ         $+64, R8
+	SUBQ         $+8, R9
+	JGE          loop2
+
+skip1:
+	ADDQ         $+8, R9
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip7
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip7:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·move7AVX2(SB), NOSPLIT, $0-97
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         v+16(FP), DX
+	VMOVSD       step+72(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         mean+40(FP), BX
+	MOVQ         squares+48(FP), SI
+	VMOVSD       fromWeight+80(FP), X1
+	VBROADCASTSD X1, Y1
+	VMOVSD       toWeight+88(FP), X2
+	VBROADCASTSD X2, Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         lanes+64(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         $0x00000000, R8
+	MOVQ         lanes+64(FP), R9
+	SUBQ         $+4, R9
+	JLT          skip1
+
+loop2:
+	MOVQ    scale+24(FP), R10
+	ADDQ    R8, R10
+	VMOVUPD (R10), Y5
+	MOVQ    R8, R10
+	MOVQ    bounds+32(FP), R11
+	MOVQ    rows+56(FP), R12
+
+loop4:
+	VBROADCASTSD (R11), Y6
+	VBROADCASTSD 8(R11), Y7
+	ADDQ         $+16, R11
+	VMOVUPD      (DX)(R10*1), Y8
+	VMOVUPD      (CX)(R10*1), Y9
+	VMULPD       Y5, Y8, Y8
+	VFNMADD213PD Y9, Y0, Y8
+	VADDPD       Y8, Y4, Y4
+	VMAXPD       Y8, Y6, Y6
+	VMINPD       Y6, Y7, Y6
+	VMOVUPD      Y6, (AX)(R10*1)
+	VMOVUPD      (BX)(R10*1), Y7
+	VMOVUPD      (SI)(R10*1), Y8
+	VSUBPD       Y7, Y9, Y10
+	VFMADD231PD  Y10, Y1, Y7
+	VSUBPD       Y7, Y9, Y9
+	VFMADD231PD  Y9, Y10, Y8
+	VSUBPD       Y7, Y6, Y9
+	VFMADD231PD  Y9, Y2, Y7
+	VSUBPD       Y7, Y6, Y6
+	VFMADD231PD  Y6, Y9, Y8
+	VMOVUPD      Y7, (BX)(R10*1)
+	VMOVUPD      Y8, (SI)(R10*1)
+	ADDQ         DI, R10
+	DECQ         R12
+	JNZ          loop4
+	ADDQ         $+32, R8
+	SUBQ         $+4, R9
+	JGE          loop2
+
+skip1:
+	ADDQ         $+4, R9
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	JZ           skip7
+	MOVB         $0x00, AL
+	MOVB         AL, ret+96(FP)
+	VZEROUPPER
+	RET
+
+skip7:
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -2328,26 +3033,67 @@ skip7:
 	JLT  skip13
 
 loop14:
-	MOVQ dst+0(FP), DX
-	ADDQ AX, DX
-	MOVQ (DX), BX
-	MOVQ 8(DX), SI
-	MOVQ 16(DX), DI
-	MOVQ 24(DX), DX
-	MOVQ dst+0(FP), R8
-	ADDQ AX, R8
-	MOVQ table+8(FP), R9
-	MOVQ lanes+32(FP), R10
-	SHLQ $0x03, R10
+	MOVQ       dst+0(FP), DX
+	ADDQ       AX, DX
+	MOVQ       table+8(FP), BX
+	MOVQ       lanes+32(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       AX, DI
+	ADDQ       $+32, DI
+	CMPQ       DI, SI
+	JEQ        skip16
+	MOVQ       rows+24(FP), DI
+	CMPQ       DI, $+8
+	JLT        skip17
+	DECQ       DI
+	MOVQ       $+8, R8
+	CMPQ       DI, R8
+	CMOVQLT    DI, R8
+	LEAQ       (BX)(R8*8), R8
+	MOVQ       $+16, R9
+	CMPQ       DI, R9
+	CMOVQLT    DI, R9
+	LEAQ       (BX)(R9*8), R9
+	MOVQ       $+24, R10
+	CMPQ       DI, R10
+	CMOVQLT    DI, R10
+	LEAQ       (BX)(R10*8), R10
+	MOVQ       32(DX), DI
+	PREFETCHT0 (BX)(DI*8)
+	PREFETCHT0 (R8)(DI*8)
+	PREFETCHT0 (R9)(DI*8)
+	PREFETCHT0 (R10)(DI*8)
+	MOVQ       40(DX), DI
+	PREFETCHT0 (BX)(DI*8)
+	PREFETCHT0 (R8)(DI*8)
+	PREFETCHT0 (R9)(DI*8)
+	PREFETCHT0 (R10)(DI*8)
+	MOVQ       48(DX), DI
+	PREFETCHT0 (BX)(DI*8)
+	PREFETCHT0 (R8)(DI*8)
+	PREFETCHT0 (R9)(DI*8)
+	PREFETCHT0 (R10)(DI*8)
+	MOVQ       56(DX), DI
+	PREFETCHT0 (BX)(DI*8)
+	PREFETCHT0 (R8)(DI*8)
+	PREFETCHT0 (R9)(DI*8)
+	PREFETCHT0 (R10)(DI*8)
+
+skip17:
+skip16:
+	MOVQ (DX), DI
+	MOVQ 8(DX), R8
+	MOVQ 16(DX), R9
+	MOVQ 24(DX), R10
 	MOVQ rows+24(FP), R11
 	SUBQ $+4, R11
-	JLT  skip16
+	JLT  skip20
 
-loop17:
-	VMOVUPD    (R9)(BX*8), Y0
-	VMOVUPD    (R9)(SI*8), Y1
-	VMOVUPD    (R9)(DI*8), Y2
-	VMOVUPD    (R9)(DX*8), Y3
+loop21:
+	VMOVUPD    (BX)(DI*8), Y0
+	VMOVUPD    (BX)(R8*8), Y1
+	VMOVUPD    (BX)(R9*8), Y2
+	VMOVUPD    (BX)(R10*8), Y3
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y6
@@ -2356,38 +3102,38 @@ loop17:
 	VUNPCKHPD  Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
 	VPERM2F128 $0x31, Y1, Y0, Y0
-	VMOVUPD    Y6, (R8)
-	ADDQ       R10, R8
-	VMOVUPD    Y2, (R8)
-	ADDQ       R10, R8
-	VMOVUPD    Y4, (R8)
-	ADDQ       R10, R8
-	VMOVUPD    Y0, (R8)
-	ADDQ       R10, R8
-	ADDQ       $+32, R9
+	VMOVUPD    Y6, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y2, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y4, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y0, (DX)
+	ADDQ       SI, DX
+	ADDQ       $+32, BX
 	SUBQ       $+4, R11
-	JGE        loop17
-
-skip16:
-	ADDQ $+4, R11
-	SUBQ $+1, R11
-	JLT  skip20
-
-loop21:
-	VBROADCASTSD (R9)(BX*8), Y0
-	VMOVSD       (R9)(BX*8), X1
-	VMOVHPD      (R9)(SI*8), X1, X1
-	VINSERTF128  $0x00, X1, Y0, Y0
-	VMOVSD       (R9)(DI*8), X1
-	VMOVHPD      (R9)(DX*8), X1, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         R10, R8
-	ADDQ         $+8, R9
-	SUBQ         $+1, R11
-	JGE          loop21
+	JGE        loop21
 
 skip20:
+	ADDQ $+4, R11
+	SUBQ $+1, R11
+	JLT  skip24
+
+loop25:
+	VBROADCASTSD (BX)(DI*8), Y0
+	VMOVSD       (BX)(DI*8), X1
+	VMOVHPD      (BX)(R8*8), X1, X1
+	VINSERTF128  $0x00, X1, Y0, Y0
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMOVUPD      Y0, (DX)
+	ADDQ         SI, DX
+	ADDQ         $+8, BX
+	SUBQ         $+1, R11
+	JGE          loop25
+
+skip24:
 	ADDQ $+1, R11
 	ADDQ $+32, AX
 	SUBQ $+4, CX
@@ -2518,29 +3264,29 @@ skip7:
 loop14:
 	MOVQ dst+0(FP), DX
 	ADDQ AX, DX
-	MOVQ (DX), BX
-	MOVQ 8(DX), SI
-	MOVQ 16(DX), DI
+	MOVQ src+8(FP), BX
+	ADDQ AX, BX
+	MOVQ lanes+32(FP), SI
+	SHLQ $0x03, SI
+	MOVQ (DX), DI
+	MOVQ 8(DX), R8
+	MOVQ 16(DX), R9
 	MOVQ 24(DX), DX
-	MOVQ src+8(FP), R8
-	ADDQ AX, R8
-	MOVQ lanes+32(FP), R9
-	SHLQ $0x03, R9
 	MOVQ dst+0(FP), R10
 	ADDQ AX, R10
 	MOVQ rows+24(FP), R11
 
 loop16:
-	VBROADCASTSD (R8)(BX*8), Y0
-	VMOVSD       (R8)(BX*8), X1
-	VMOVHPD      8(R8)(SI*8), X1, X1
+	VBROADCASTSD (BX)(DI*8), Y0
+	VMOVSD       (BX)(DI*8), X1
+	VMOVHPD      8(BX)(R8*8), X1, X1
 	VINSERTF128  $0x00, X1, Y0, Y0
-	VMOVSD       16(R8)(DI*8), X1
-	VMOVHPD      24(R8)(DX*8), X1, X1
+	VMOVSD       16(BX)(R9*8), X1
+	VMOVHPD      24(BX)(DX*8), X1, X1
 	VINSERTF128  $0x01, X1, Y0, Y0
 	VMOVUPD      Y0, (R10)
-	ADDQ         R9, R8
-	ADDQ         R9, R10
+	ADDQ         SI, BX
+	ADDQ         SI, R10
 	DECQ         R11
 	JNZ          loop16
 	ADDQ         $+32, AX

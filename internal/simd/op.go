@@ -143,15 +143,20 @@ func (op Op) at(a, b, c, d float64) float64 {
 	case Clamp:
 		if b != b || c != c {
 			return math.NaN()
-		} else if a < b {
-			a = b
 		}
-		if a > c {
-			return c
-		}
-		return a
+		return clamp(a, b, c)
 	}
 	return a*b + c*d
+}
+
+func clamp(x, low, high float64) float64 {
+	if x < low {
+		x = low
+	}
+	if x > high {
+		return high
+	}
+	return x
 }
 
 func indicator(holds bool) float64 {

@@ -14,8 +14,8 @@ var gatherKernels = []description{
 }
 
 // locate refuses an index that is out of range. Then it runs body on each vector of lanes, giving
-// it registers with how many numbers into the source each lane starts.
-func locate(k *kernel, body func(offset reg.Register, starts []reg.Register)) {
+// it how many numbers into the source each lane starts, and after those the next vector's.
+func locate(k *kernel, body func(offset reg.Register, starts address)) {
 	// The starts wait in the first row of dst.
 	count, stride := k.number("count"), k.number("stride")
 	k.flat("lanes", func(offset reg.Register) {
@@ -25,22 +25,20 @@ func locate(k *kernel, body func(offset reg.Register, starts []reg.Register)) {
 		starts.store(at(k.pointer("dst", offset)))
 	})
 	k.widest = 1
-	k.flat("lanes", func(offset reg.Register) {
-		dst, starts := k.pointer("dst", offset), make([]reg.Register, k.lanes)
-		for lane := range starts {
-			starts[lane] = k.copyOf(at(dst).Offset(8 * lane))
-		}
-		body(offset, starts)
-	})
+	k.flat("lanes", func(offset reg.Register) { body(offset, at(k.pointer("dst", offset))) })
 }
 
 // gatherTable loads rows of a table and transposes them.
 func gatherTable(k *kernel) {
-	locate(k, func(offset reg.Register, starts []reg.Register) {
-		dst, column, stride := k.pointer("dst", offset), k.argument("table"), k.bytesOf("lanes")
+	locate(k, func(offset reg.Register, starts address) {
+		dst, column, stride := starts.Base, k.argument("table"), k.bytesOf("lanes")
+		next := k.copyOf(offset)
+		k.advance(next)
+		k.CMPQ(next, stride)
+		k.unless(k.JEQ, func() { prefetchRows(k, column, starts.Offset(k.bytes())) })
 		var rows []address
-		for _, start := range starts {
-			rows = append(rows, indexed(column, start, 8))
+		for lane := range k.lanes {
+			rows = append(rows, indexed(column, k.copyOf(starts.Offset(8*lane)), 8))
 		}
 		put := func(columns ...vec) {
 			for _, v := range columns {
@@ -55,12 +53,36 @@ func gatherTable(k *kernel) {
 	})
 }
 
+// prefetchRows asks for the first lines of a vector's rows, unless they are too short to gain.
+func prefetchRows(k *kernel, table reg.Register, starts address) {
+	const fewestColumns, line = 8, 8
+	last := k.argument("rows")
+	k.CMPQ(last, immediate(fewestColumns))
+	k.unless(k.JLT, func() {
+		k.DECQ(last)
+		atMost := func(columns int) reg.Register {
+			r := k.copyOf(immediate(columns))
+			k.CMPQ(last, r)
+			k.CMOVQLT(last, r)
+			k.LEAQ(indexed(table, r, 8), r)
+			return r
+		}
+		points := []reg.Register{table, atMost(line), atMost(2 * line), atMost(3 * line)}
+		for lane := range k.lanes {
+			start := k.copyOf(starts.Offset(8 * lane))
+			for _, point := range points {
+				k.PREFETCHT0(indexed(point, start, 8))
+			}
+		}
+	})
+}
+
 func gather(k *kernel) {
-	locate(k, func(offset reg.Register, starts []reg.Register) {
+	locate(k, func(offset reg.Register, starts address) {
 		src, stride := k.pointer("src", offset), k.bytesOf("lanes")
 		var entries []address
-		for lane, start := range starts {
-			entries = append(entries, indexed(src, start, 8).Offset(8*lane))
+		for lane := range k.lanes {
+			entries = append(entries, indexed(src, k.copyOf(starts.Offset(8*lane)), 8).Offset(8*lane))
 		}
 		k.down("dst", offset, stride, func(row address) {
 			k.loadColumn(entries).store(row)

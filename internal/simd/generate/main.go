@@ -36,7 +36,7 @@ func main() {
 
 // generate returns the generated files by name.
 func generate() (map[string][]byte, error) {
-	direct := slices.Concat(chainKernels, reduceKernels, matrixKernels(), gatherKernels, projectKernels, randomKernels)
+	direct := slices.Concat(chainKernels, moveKernels(), reduceKernels, matrixKernels(), gatherKernels, projectKernels, randomKernels)
 	all := slices.Clone(direct)
 	for _, o := range operations {
 		all = append(all, o.description())

@@ -54,9 +54,9 @@ func (o *oracle) lower(c computation, held bool) *tape {
 			l.terms[n] = l.lowerNode(n)
 		}
 	}
-	l.join(noise.from(o.noise.next.first), c.next)
+	l.join(noise.from(o.noise.next.first), c.next, 0)
 	l.count(sums, means.Parts)
-	l.outRows = l.join(l.wholeSpace(outSpace, outStage), means.Results)
+	l.outRows = l.join(l.wholeSpace(outSpace, outStage), means.Results, c.factored)
 	l.dropUnused()
 	l.limitPerDraw()
 	return l.tape
@@ -227,17 +227,17 @@ func (l *lowering) termOf(n *graph.Node) term {
 }
 
 // join lays the values of nodes end to end from dst on, and returns their rows. Where it can, it
-// has them computed there in the first place.
-func (l *lowering) join(dst view, nodes []*graph.Node) (rows int) {
+// has them computed there in the first place. So many leading ones may be left as products.
+func (l *lowering) join(dst view, nodes []*graph.Node, factored int) (rows int) {
 	l.enter(dst.stage)
-	for _, n := range nodes {
+	for i, n := range nodes {
 		t := l.termOf(n)
 		if !t.isPlain() && l.uses[n] > 1 {
 			t = plain(l.value(n))
 		}
 		if a := t.a; t.isPlain() && a.size == n.Size() && a.isWholeBuffer() && a.stage == dst.stage {
 			a.home = dst.from(rows)
-		} else {
+		} else if i >= factored || !l.leaveProduct(rows, t, n.Shape) {
 			l.store(dst.from(rows), t, n.Shape)
 		}
 		rows += n.Size()

@@ -14,12 +14,17 @@ type computation struct {
 	next []*graph.Node
 	// means, if not nil, replaces the outputs by their means.
 	means *graph.Means
+	// factored counts the leading outputs that may be left as products.
+	factored int
 }
 
 func (o *oracle) derive(request vi.Request) computation {
 	g, c := o.program.Graph, computation{inputs: o.program.Inputs}
 	if request.Outputs&vi.Operator != 0 {
 		c.outputs = append(c.outputs, o.program.Operator...)
+		if request.Factored && !request.Averaged {
+			c.factored = len(c.outputs)
+		}
 	}
 	if request.Outputs&vi.Reports != 0 {
 		c.outputs = append(c.outputs, o.program.Reports...)

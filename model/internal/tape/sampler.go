@@ -24,6 +24,8 @@ type sampler struct {
 	current [perEval]bool
 	// counted is the number of Evals in the running sums.
 	counted int
+	// products is the latest answer of Products.
+	products []vi.Product
 	// failure is an external call's error.
 	failure error
 

@@ -27,7 +27,7 @@ func (l *lowering) lowerStructure(n *graph.Node) term {
 		return term{factor: 1, a: l.value(x), linear: selection(n.Index, n.Size()).transposed()}
 	case graph.Concat:
 		dst := l.newBuffer(n.Size())
-		return plain(array{view: dst, size: l.join(dst, n.Args)})
+		return plain(array{view: dst, size: l.join(dst, n.Args, 0)})
 	case graph.Product:
 		return l.product(n)
 	case graph.Lookup:

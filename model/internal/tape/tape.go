@@ -42,6 +42,8 @@ const (
 	perEval
 	perCount
 	perAverage
+	// perListing lists a Factorer's products, whose factors therefore outlast an Eval.
+	perListing
 	stageCount
 )
 

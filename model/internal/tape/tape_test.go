@@ -137,6 +137,37 @@ func checkRequest(t *testing.T, seed uint64, s *trial, request vi.Request, r *ra
 	}
 }
 
+func TestProductsMultiplyOutToV(t *testing.T) {
+	products := 0
+	for seed := range uint64(4 * cases) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		p := randomProgram(r)
+		for i, v := range p.Operator {
+			g := p.Graph
+			scale := g.Mul(g.Number([]float64{1, -1, 2.5}[r.IntN(3)]), g.Apply(graph.Tanh, g.SumAll(p.Reports[r.IntN(4)])))
+			p.Operator[i] = g.Mul(scale, []*graph.Node{v, p.Inputs[i], g.Normal(v.Shape...)}[r.IntN(3)])
+		}
+		o, _ := compile(t, p)
+		request := vi.Request{Lanes: []int{8, 128}[r.IntN(2)], Outputs: vi.Operator | vi.Outputs(r.IntN(4))}
+		whole := open(t, o, request)
+		request.Factored = true
+		factored := open(t, o, request)
+		whole.in.Data = graphtest.Numbers(r, len(whole.in.Data))
+		factored.in = whole.in
+		want, got := whole.next(), factored.next()
+		for _, p := range factored.Products() {
+			simd.Apply(simd.Mul, got.Slice(p.First, p.First+p.Array.Rows()), simd.Row(p.Scale), simd.Full(p.Array))
+			products++
+		}
+		if !slices.EqualFunc(got.Data, want.Data, func(a, b float64) bool { return a == b || a != a && b != b }) {
+			t.Fatalf("seed %d: the outputs differ", seed)
+		}
+	}
+	if products < cases {
+		t.Errorf("only %d products were left", products)
+	}
+}
+
 func TestAveragerMatchesTheMeanOfEvals(t *testing.T) {
 	for seed := range uint64(2 * cases) {
 		r := rand.New(rand.NewPCG(seed, 3))

@@ -1,0 +1,37 @@
+package tape
+
+import (
+	"slices"
+
+	"github.com/poise/poise/model/internal/graph"
+	"github.com/poise/poise/vi"
+)
+
+// leaveProduct reports whether an output is a number times an array, and if so computes only those.
+func (l *lowering) leaveProduct(row int, t term, shape []int) bool {
+	// A product takes a pass of its own, which a few rows do not repay.
+	const fewestRows = 4
+	size := graph.SizeOf(shape)
+	if t.a.size > t.b.size {
+		t.a, t.b = t.b, t.a
+	}
+	// The input is ruled out because it moves.
+	stays := func(a array) bool { return a.buffer != nil && a.space != inSpace }
+	if size < fewestRows || t.a.size != 1 || t.b.size != size || t.b.strides != nil || !stays(t.a) || !stays(t.b) {
+		return false
+	}
+	if t = l.reduceToSign(t, shape); t.factor < 0 {
+		t = l.absorbSign(t, shape)
+	}
+	l.call(l.wholeSpace(outSpace, perListing).from(row), size, func(s *sampler, _, scale, array vi.Block) {
+		s.products = append(s.products, vi.Product{First: row, Scale: scale.Data, Array: array})
+	}, t.a, t.b)
+	return true
+}
+
+func (s *sampler) Products() []vi.Product {
+	s.products = s.products[:0]
+	s.run(perListing)
+	slices.SortFunc(s.products, func(a, b vi.Product) int { return a.First - b.First })
+	return s.products
+}
