@@ -40,6 +40,20 @@ func (m Meter) Visit(q Query, visit func(out vi.Block, filled int)) {
 	})
 }
 
+// Follow is like Visit for one block of streams, which have the given seeds in place of the query's.
+func (m Meter) Follow(q Query, seeds []uint64, visit func(out vi.Block)) {
+	q.Groups, q.Width = len(seeds), 1
+	request := q.request()
+	request.Lanes, request.Held = len(seeds), true
+	if calls := q.Calls(m.problem); m.charge(calls) {
+		m.run(calls, 1, request, func(b *bench, _ int) error {
+			q.eachPart(0, b.in, simd.Broadcast)
+			copy(b.seeds, seeds)
+			return m.draw(b, q.Scenarios, func() { visit(b.out) })
+		})
+	}
+}
+
 // Explain names the expression that is first not finite at x on these scenarios, if the oracle
 // can tell.
 func (m Meter) Explain(x []float64, outputs vi.Outputs, s Scenarios) (origin string) {

@@ -59,8 +59,8 @@ type Journal struct {
 	Partial map[string][][]float64
 }
 
-// Has reports whether a study is over.
-func (j *Journal) Has(name string) bool {
+// has reports whether a study is over.
+func (j *Journal) has(name string) bool {
 	return slices.ContainsFunc(j.Figures, func(f Figure) bool { return f.Name == name }) ||
 		slices.ContainsFunc(j.Skipped, func(o theory.Omission) bool { return o.What[0] == name })
 }
@@ -100,7 +100,7 @@ func Run(site *theory.Site, plan Plan, journal *Journal, save func() error) erro
 	}
 	s.chooseQuantity()
 	for _, study := range catalogue {
-		if journal.Has(study.name) || len(plan.Only) > 0 && !slices.Contains(plan.Only, study.name) {
+		if journal.has(study.name) || len(plan.Only) > 0 && !slices.Contains(plan.Only, study.name) {
 			continue
 		}
 		s.Phase("studying " + study.name)

@@ -87,7 +87,7 @@ func (a analysis) findStableSteps() float64 {
 			a.withhold("no step made the chains diverge, and there is no linearization to say when they stop converging", "stable_step."+m.Name())
 		default:
 			a.Findings.StableStep.set(m, step)
-			if limit, _ := a.LinearLimit(m); limit > 2*step {
+			if limit, _ := a.linearLimit(m); limit > 2*step {
 				a.warn("%s diverges from the start above the step %.3g, though close to the solution it is stable up to %.3g", strings.ToUpper(m.Name()), step, limit)
 			}
 		}

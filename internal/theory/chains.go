@@ -86,7 +86,7 @@ func (l *Lab) Watch(c Chains, times []int64, see func(time, chain int, point []f
 	if diverged.Load() {
 		return false
 	}
-	l.calls.Add(int64(callsPerStep(c.Method)) * last * int64(c.Count))
+	l.chainCalls.Add(int64(callsPerStep(c.Method)) * last * int64(c.Count))
 	return l.Err() == nil
 }
 
@@ -122,7 +122,7 @@ func EvenTimes(first, last int64, count int) []int64 {
 
 // Steps is how many steps of so many chains fit in some seconds.
 func (l *Lab) Steps(m vi.Method, chains int, seconds float64) int64 {
-	return int64(max(l.Afford(seconds)/callsPerStep(m)/float64(chains), 16))
+	return int64(max(l.afford(seconds, 0)/callsPerStep(m)/float64(chains), 16))
 }
 
 // Longest bounds the length of a chain, however cheap.
@@ -171,7 +171,7 @@ func (s *Site) StableStep(m vi.Method) float64 {
 		})
 		return finite && !escaped.Load()
 	}
-	step, known := s.LinearLimit(m)
+	step, known := s.linearLimit(m)
 	switch {
 	case known && (step == 0 || stable(0.9*step)):
 		return step
@@ -192,7 +192,7 @@ func (s *Site) StableStep(m vi.Method) float64 {
 
 // WorkingStep is a stable step or, where none fails, one on the problem's own scale.
 func (s *Site) WorkingStep(stable float64) float64 {
-	if _, known := s.LinearLimit(method.SEG{}); known && !math.IsInf(stable, 1) {
+	if _, known := s.linearLimit(method.SEG{}); known && !math.IsInf(stable, 1) {
 		return stable
 	}
 	return min(stable, s.natural)

@@ -12,7 +12,7 @@ import (
 
 // measureGap averages Theorem 5's ⟨V(x), x − x*⟩ over a stationary sample.
 func (s *Site) measureGap(sample stationary) *Measurement {
-	points := sample.some(clamp(s.Afford(0.2)/float64(lanes*2*max(s.memory, 2)), 16, 4096))
+	points := sample.some(clamp(s.afford(0.2, 0)/float64(lanes*2*max(s.memory, 2)), 16, 4096))
 	p := s.planDifferences(gapStream, 0.2, len(points))
 	p.rounds = min(p.rounds, max(s.memory, 256))
 	a := s.anchorAt(p)

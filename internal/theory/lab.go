@@ -7,9 +7,11 @@ package theory
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 
+	"github.com/poise/poise/internal/measure"
 	"github.com/poise/poise/internal/parallel"
 	"github.com/poise/poise/vi"
 )
@@ -45,20 +47,20 @@ type Lab struct {
 
 // A ledger is shared by a lab and those made from it.
 type ledger struct {
-	calls atomic.Int64
+	chainCalls atomic.Int64
 
-	mu   sync.Mutex
-	err  error
-	idle map[samplerKind][]*heldSampler
+	mu     sync.Mutex
+	err    error
+	meters map[*vi.Problem]measure.Meter
 }
 
 // NewLab returns a lab, which must be closed.
 func NewLab(ctx context.Context, c Config) *Lab {
-	return &Lab{Config: c, ctx: ctx, dim: c.Problem.Dim(), ledger: &ledger{idle: map[samplerKind][]*heldSampler{}}}
+	return &Lab{Config: c, ctx: ctx, dim: c.Problem.Dim(), ledger: &ledger{meters: map[*vi.Problem]measure.Meter{}}}
 }
 
-// On returns a lab for another problem, with the same errors, count of calls and Close.
-func (l *Lab) On(p *vi.Problem) *Lab {
+// on returns a lab for another problem, with the same errors, count of calls and Close.
+func (l *Lab) on(p *vi.Problem) *Lab {
 	other := *l
 	other.Problem, other.dim = p, p.Dim()
 	return &other
@@ -73,6 +75,9 @@ func (l *Lab) Err() error {
 
 // Fail records an error, unless it is nil or not the first.
 func (l *Lab) Fail(err error) {
+	if err == nil {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err == nil {
@@ -80,26 +85,37 @@ func (l *Lab) Fail(err error) {
 	}
 }
 
-// Close releases the samplers.
-func (l *Lab) Close() error {
-	var errs []error
-	for _, samplers := range l.idle {
-		for _, s := range samplers {
-			errs = append(errs, s.Close())
-		}
+// meter reads a problem at fixed points.
+func (l *Lab) meter(p *vi.Problem) measure.Meter {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.meters[p]; !known {
+		l.meters[p] = measure.New(l.ctx, p, 1, math.MaxInt64)
 	}
-	clear(l.idle)
-	return errors.Join(errs...)
+	return l.meters[p]
+}
+
+// Close releases the samplers.
+func (l *Lab) Close() (err error) {
+	for _, meter := range l.meters {
+		err = errors.Join(err, meter.Close())
+	}
+	return err
 }
 
 // Calls counts the oracle calls so far.
-func (l *Lab) Calls() int64 { return l.calls.Load() }
+func (l *Lab) Calls() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	calls := l.chainCalls.Load()
+	for _, meter := range l.meters {
+		calls += meter.Calls()
+	}
+	return calls
+}
 
-// Afford is how many calls fit in so many seconds of a typical core. It goes by the problem's
-// size and not by the clock, so that a seed fixes the result.
-func (l *Lab) Afford(seconds float64) float64 { return l.afford(seconds, 0) }
-
-// afford is like Afford, for calls that each bring some nanoseconds of other work.
+// afford is how many calls fit in so many seconds of a typical core, if each brings extra nanoseconds
+// of other work. It goes by the problem's size and not by the clock, so that a seed fixes the result.
 func (l *Lab) afford(seconds, extra float64) float64 {
 	nanoseconds := 6 + float64(l.dim) + float64(l.Problem.Traits.Work)/40
 	if l.Problem.Traits.Work == 0 {

@@ -137,8 +137,8 @@ func (s *Site) Period() float64 {
 	return 2 * math.Pi / frequency
 }
 
-// LinearLimit is the largest step at which the linearized chain is stable, or 0 if it never is.
-func (s *Site) LinearLimit(m vi.Method) (limit float64, known bool) {
+// linearLimit is the largest step at which the linearized chain is stable, or 0 if it never is.
+func (s *Site) linearLimit(m vi.Method) (limit float64, known bool) {
 	k := schemeOf(m)
 	_, greatest, _ := s.spectralRange()
 	if k == nil || greatest <= s.flat() {
@@ -190,8 +190,8 @@ func (s *Site) Covariance(m vi.Method, step float64) *mat.Dense {
 	return s.hull.extend(mat.DenseCopyOf(state.Slice(0, n, 0, n)))
 }
 
-// Inverse is J⁻¹ on the face, or nil if there is none. It turns an error in V into one in x.
-func (s *Site) Inverse() *mat.Dense {
+// inverseJacobian is J⁻¹ on the face, or nil if there is none. It turns an error in V into one in x.
+func (s *Site) inverseJacobian() *mat.Dense {
 	if !s.invertible() {
 		return nil
 	}
@@ -204,7 +204,7 @@ func (s *Site) Inverse() *mat.Dense {
 // AverageCovariance is that of a method's average times its number of steps, as the step goes to
 // 0. For SGDA it is J⁻¹CJ⁻ᵀ. It is nil where that does not apply.
 func (s *Site) AverageCovariance(m vi.Method) *mat.Dense {
-	k, inverse := schemeOf(m), s.Inverse()
+	k, inverse := schemeOf(m), s.inverseJacobian()
 	if k == nil || inverse == nil || s.irregular() != "" {
 		return nil
 	}
@@ -239,7 +239,7 @@ func (s *Site) BiasSlope(m vi.Method) (slope, se []float64, whyNot string) {
 	case seg.SameSample && !s.additive:
 		return nil, nil, "Theorem 6 needs independent draws, and reusing one adds a bias of its own; study measures it"
 	}
-	spread, inverse := s.spread(schemeOf(method.SGDA{})), s.Inverse()
+	spread, inverse := s.spread(schemeOf(method.SGDA{})), s.inverseJacobian()
 	if mu, _ := s.Slopes(); spread == nil || inverse == nil || mu <= 0 {
 		return nil, nil, "Theorem 6 needs Assumption 2 with λ = 0, which fails however close to the solution; study measures the bias"
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
+	"github.com/poise/poise/internal/measure"
 	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
@@ -21,74 +21,29 @@ type plan struct {
 	seed    uint64
 	// Each lane makes burn draws for nothing, and then rounds that count.
 	burn, rounds int
-	// tangent asks for a derivative. The point is then followed by a direction.
-	tangent bool
-}
-
-type samplerKind struct {
-	problem *vi.Problem
-	tangent bool
-}
-
-type heldSampler struct {
-	vi.Sampler
-	in, out vi.Block
-}
-
-func (l *Lab) borrow(kind samplerKind) (*heldSampler, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.err != nil {
-		return nil, l.err
-	}
-	if idle := l.idle[kind]; len(idle) > 0 {
-		l.idle[kind] = idle[:len(idle)-1]
-		return idle[len(idle)-1], nil
-	}
-	sampler, err := kind.problem.Oracle.Open(vi.Request{Lanes: lanes, Outputs: vi.Operator, Held: true, Tangent: kind.tangent})
-	inputs := l.dim
-	if kind.tangent {
-		inputs *= 2
-	}
-	return &heldSampler{Sampler: sampler, in: simd.NewBlock(inputs, lanes), out: simd.NewBlock(l.dim, lanes)}, err
-}
-
-func (l *Lab) giveBack(kind samplerKind, s *heldSampler) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.idle[kind] = append(l.idle[kind], s)
+	// direction, if not nil, asks for the derivative along it.
+	direction []float64
 }
 
 // draw shows each round of a plan's values at a point.
 func (l *Lab) draw(p plan, point []float64, see func(round int, v vi.Block)) {
-	kind := samplerKind{p.problem, p.tangent}
-	s, err := l.borrow(kind)
-	if err != nil {
-		l.Fail(err)
+	if l.Err() != nil {
 		return
 	}
-	defer l.giveBack(kind, s)
+	q := measure.Query{Outputs: vi.Operator, Scenarios: measure.Scenarios{Burn: p.burn, Draws: p.rounds}, Points: [][]float64{point}}
+	if p.direction != nil {
+		q.Directions = [][]float64{p.direction}
+	}
 	seeds := make([]uint64, lanes)
 	for lane := range seeds {
 		seeds[lane] = simd.Hash(p.seed, uint64(lane))
 	}
-	simd.Broadcast(s.in, point)
-	s.Seed(seeds)
-	for round := -p.burn; round < p.rounds; round++ {
-		s.Draw()
-		err := s.Eval(s.in, s.out)
-		if err == nil && round%16 == 0 {
-			err = l.ctx.Err()
-		}
-		if err != nil {
-			l.Fail(err)
-			return
-		}
-		if round >= 0 {
-			see(round, s.out)
-		}
-	}
-	l.calls.Add(int64(p.burn+p.rounds) * lanes)
+	meter, round := l.meter(p.problem), 0
+	meter.Follow(q, seeds, func(v vi.Block) {
+		see(round, v)
+		round++
+	})
+	l.Fail(meter.Err())
 }
 
 // A reading is what a plan's draws say about the oracle at a point.
@@ -100,7 +55,8 @@ type reading struct {
 }
 
 func (l *Lab) read(p plan, point []float64) reading {
-	sums, squares, shift := vi.NewBlock(l.dim, lanes), vi.NewBlock(l.dim, lanes), vi.NewBlock(l.dim, lanes)
+	moments, shift := vi.NewBlock(2*l.dim, lanes), vi.NewBlock(l.dim, lanes)
+	sums, squares := moments.Slice(0, l.dim), moments.Slice(l.dim, 2*l.dim)
 	l.draw(p, point, func(round int, v vi.Block) {
 		if round == 0 {
 			copy(shift.Data, v.Data)
@@ -137,7 +93,11 @@ func centre(values []float64) float64 {
 // Measure is the mean of independent values, with its standard error.
 func Measure(values []float64) Measurement {
 	mean := centre(values)
-	return Measurement{Value: mean, SE: math.Sqrt(stat.MomentAbout(2, values, mean, nil) / float64(len(values)-1))}
+	squares, n := 0.0, float64(len(values))
+	for _, value := range values {
+		squares += (value - mean) * (value - mean) // stat.MomentAbout calls Pow, which a survey would feel
+	}
+	return Measurement{Value: mean, SE: math.Sqrt(squares / n / (n - 1))}
 }
 
 // above reports whether the true value surely exceeds a threshold.

@@ -140,7 +140,7 @@ func (s *Site) plan(stream uint64, seconds float64, readings int) plan {
 	p := plan{problem: s.field, seed: simd.Hash(s.Seed, stream), burn: s.memory, rounds: 1}
 	if s.Problem.Traits.Noise != vi.NoNoise {
 		most := 1 << 17 * max(s.Effort, 1) * max(float64(s.memory)/16, 1)
-		p.rounds = clamp(s.Afford(seconds)/float64(readings*lanes), max(s.memory, 2), int(most))
+		p.rounds = clamp(s.afford(seconds, 0)/float64(readings*lanes), max(s.memory, 2), int(most))
 	}
 	return p
 }

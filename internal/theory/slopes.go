@@ -120,9 +120,10 @@ func (s *Site) measureSlopes() error {
 	}
 	if traits := s.field.Traits; traits.Differentiable && traits.Jumps == 0 && s.kink == "" {
 		exact := s.planDifferences(slopeStream, 0.2, m)
-		exact.tangent = true
 		columns = collect(s.Lab, m, func(j int) vector {
-			column := measureRows(s.read(exact, slices.Concat(s.X, s.hull.directions[j])).means)
+			derivative := exact
+			derivative.direction = s.hull.directions[j]
+			column := measureRows(s.read(derivative, s.X).means)
 			if !simd.Finite(column.value) {
 				return columns[j]
 			}

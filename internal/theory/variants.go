@@ -46,7 +46,7 @@ func (s *affineSampler) Eval(in, out vi.Block) error {
 func (l *Lab) Shifted(bias []float64) *Lab {
 	p := *l.Problem
 	p.Oracle = affineOracle{Oracle: p.Oracle, offset: bias}
-	return l.On(&p)
+	return l.on(&p)
 }
 
 // Rotated returns the site of V(x) + ωR(x − x*), where R turns pairs of free directions by a right
@@ -84,7 +84,7 @@ func (s *Site) Rotated(omega float64) *Site {
 		p.Traits.Work += 8 * len(values)
 	}
 	rotated := *s
-	rotated.Lab, rotated.field, rotated.jacobian = s.On(&p), &p, combine(1, s.jacobian, 1, turn)
+	rotated.Lab, rotated.field, rotated.jacobian = s.on(&p), &p, combine(1, s.jacobian, 1, turn)
 	rotated.findSpectrum()
 	return &rotated
 }
@@ -106,7 +106,7 @@ func (s *Site) WorstBias() (direction []float64, move float64, known bool) {
 	for _, b := range s.hull.basis {
 		floats.Add(start, b)
 	}
-	inverse := s.Inverse()
+	inverse := s.inverseJacobian()
 	if inverse == nil {
 		return unit(start), s.natural, false
 	}
@@ -139,7 +139,7 @@ func (t tally) Step(w vi.Walk, x vi.Block, memory []vi.Block, _ float64) {
 // own draws after the burn-in. Added to the chain's average it cancels the first order of its noise,
 // and of the error in the solution, and leaves the bias. It is nil if it cannot be had.
 func (s *Site) Control(c Chains, burn, last int64) [][]float64 {
-	k, inverse := schemeOf(c.Method), s.Inverse()
+	k, inverse := schemeOf(c.Method), s.inverseJacobian()
 	if k == nil || inverse == nil || !s.Problem.Traits.Replays {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (s *Site) Control(c Chains, burn, last int64) [][]float64 {
 	p := *s.Problem
 	p.Variables = []vi.Variable{{Array: vi.Array{Name: "sum", Shape: []int{s.dim}}}}
 	c.Method, c.From = tally{at: s.X, draws: k.draws}, make([]float64, s.dim)
-	sums := s.On(&p).Record(c, []int64{burn, last})
+	sums := s.on(&p).Record(c, []int64{burn, last})
 	if sums == nil {
 		return nil
 	}

@@ -20,7 +20,7 @@ func (a adjoint) key(k int) int64 { return int64(a.players[k])<<32 | int64(a.ent
 func (s *sweep) gather(x *node, index []int) *node { return s.g.Gather(x, index, len(index)) }
 
 func (s *sweep) subset(a adjoint, kept []int) adjoint {
-	return adjoint{pick(a.players, kept), pick(a.entries, kept), s.gather(a.values, kept)}
+	return adjoint{graph.Pick(a.players, kept), graph.Pick(a.entries, kept), s.gather(a.values, kept)}
 }
 
 // prune drops the pairs in which the player does not move the entry.
@@ -33,7 +33,7 @@ func (s *sweep) prune(a adjoint, movers []mover) adjoint {
 	if first == len(a.entries) {
 		return a
 	}
-	kept := count(first)
+	kept := graph.Span(0, first)
 	for k := first; k < len(a.entries); k++ {
 		if moves(k) {
 			kept = append(kept, k)
@@ -67,7 +67,7 @@ func (s *sweep) merge(terms []adjoint) adjoint {
 	if ordered {
 		return a
 	}
-	order := count(len(a.entries))
+	order := graph.Span(0, len(a.entries))
 	slices.SortFunc(order, func(j, k int) int { return cmp.Compare(a.key(j), a.key(k)) })
 	var distinct []int
 	place := make([]int, len(order))
@@ -77,7 +77,7 @@ func (s *sweep) merge(terms []adjoint) adjoint {
 		}
 		place[k] = len(distinct) - 1
 	}
-	return adjoint{pick(a.players, distinct), pick(a.entries, distinct), s.g.Scatter(a.values, place, len(distinct))}
+	return adjoint{graph.Pick(a.players, distinct), graph.Pick(a.entries, distinct), s.g.Scatter(a.values, place, len(distinct))}
 }
 
 // A sortedFan has the edges of each group in the order of their sources' movers, so that those
@@ -89,13 +89,13 @@ type sortedFan struct {
 }
 
 func sortFan(f *fan, movers []mover) sortedFan {
-	byEdge, edges := pick(movers, f.sources), count(len(f.sources))
+	byEdge, edges := graph.Pick(movers, f.sources), graph.Span(0, len(f.sources))
 	for k, first := range f.starts[:len(f.starts)-1] {
 		if end := f.starts[k+1]; !slices.IsSorted(byEdge[first:end]) {
 			slices.SortFunc(edges[first:end], func(a, b int) int { return cmp.Or(int(byEdge[a]-byEdge[b]), a-b) })
 		}
 	}
-	return sortedFan{fan: f, edges: edges, movers: pick(byEdge, edges)}
+	return sortedFan{fan: f, edges: edges, movers: graph.Pick(byEdge, edges)}
 }
 
 // run returns the edges into an entry whose sources have exactly this mover.
@@ -133,7 +133,5 @@ func (s *sweep) expand(a adjoint, f sortedFan) (_ adjoint, from []int) {
 		}
 	}
 	values := s.g.Mul(s.gather(a.values, pairs), s.g.Const(weights, len(weights)))
-	return adjoint{pick(a.players, pairs), sources, values}, pick(a.entries, pairs)
+	return adjoint{graph.Pick(a.players, pairs), sources, values}, graph.Pick(a.entries, pairs)
 }
-
-func count(n int) []int { return graph.Offsets([]int{n}, []int{1}) }

@@ -24,7 +24,7 @@ type Gradient struct {
 func (d *Deriver) Gradients(game Game) map[*graph.Node]Gradient {
 	s := &sweep{reach: d.newReach(game, graph.Carries), alone: game.Costs.Size() == 1,
 		terms: map[*node][]adjoint{}, totals: map[*node][]*node{}}
-	players := count(game.Costs.Size())
+	players := graph.Span(0, game.Costs.Size())
 	s.run(game.Costs, adjoint{players, players, d.g.Full(1, len(players))})
 	direct := s.totals
 	s.totals = map[*node][]*node{}
@@ -151,7 +151,7 @@ func (s *sweep) pull(n *node, a adjoint) {
 		case l.fan != nil:
 			s.pullFan(n, arg, a, sortFan(l.fan, s.movers(arg)))
 		case l.index != nil:
-			s.send(arg, adjoint{a.players, pick(l.index, a.entries), a.values})
+			s.send(arg, adjoint{a.players, graph.Pick(l.index, a.entries), a.values})
 		case n.Op == graph.Reshape:
 			s.send(arg, a)
 		default:

@@ -121,7 +121,7 @@ func spread(n *node, l link, from []mover) []mover {
 		return from
 	}
 	if l.fan == nil {
-		return pick(from, l.index)
+		return graph.Pick(from, l.index)
 	}
 	f := l.fan
 	groups := slices.Repeat([]mover{nobody}, len(f.starts)-1)
@@ -146,12 +146,4 @@ func spread(n *node, l link, from []mover) []mover {
 		movers[entry] = m
 	}
 	return movers
-}
-
-func pick[T any](from []T, index []int) []T {
-	picked := make([]T, len(index))
-	for i, at := range index {
-		picked[i] = from[at]
-	}
-	return picked
 }

@@ -130,7 +130,7 @@ func computeProduct(n *Node, dense, x, out []float64) {
 	rows, sparse := n.Shape[n.Axis], n.Args[0].Sparse
 	var columns []int
 	if sparse == nil {
-		columns = span(0, length)
+		columns = Span(0, length)
 	}
 	for o := range outer {
 		for row := range rows {

@@ -85,8 +85,8 @@ func (g *Graph) Prod(x *Node, axis int) *Node {
 		return g.Reshape(x, shape...)
 	}
 	half := length / 2
-	product := g.Prod(g.Mul(g.Take(x, axis, span(0, half)), g.Take(x, axis, span(half, half))), axis)
-	return g.Mul(product, g.Prod(g.Take(x, axis, span(2*half, length%2)), axis))
+	product := g.Prod(g.Mul(g.Take(x, axis, Span(0, half)), g.Take(x, axis, Span(half, half))), axis)
+	return g.Mul(product, g.Prod(g.Take(x, axis, Span(2*half, length%2)), axis))
 }
 
 // Norm is the Euclidean length along an axis, which it drops. Its derivative at 0 is 0.
@@ -118,7 +118,7 @@ func (g *Graph) CumSum(x *Node, axis int) *Node {
 }
 
 func (g *Graph) reversed(x *Node, axis int) *Node {
-	backwards := span(0, x.Shape[axis])
+	backwards := Span(0, x.Shape[axis])
 	slices.Reverse(backwards)
 	return g.Take(x, axis, backwards)
 }

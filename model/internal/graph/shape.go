@@ -136,7 +136,7 @@ func (g *Graph) Gather(x *Node, index []int, shape ...int) *Node {
 	case Broadcast:
 		return g.Gather(x.Args[0], beforeBroadcast(x, index), shape...)
 	case Gather:
-		return g.Gather(x.Args[0], pick(x.Index, index), shape...)
+		return g.Gather(x.Args[0], Pick(x.Index, index), shape...)
 	case Concat:
 		first, lowest, highest := 0, slices.Min(index), slices.Max(index)
 		for _, part := range x.Args {
@@ -211,7 +211,7 @@ func (g *Graph) Scatter(x *Node, index []int, shape ...int) *Node {
 		}
 	}
 	if x.Op == Scatter {
-		return g.Scatter(x.Args[0], pick(index, x.Index), shape...)
+		return g.Scatter(x.Args[0], Pick(index, x.Index), shape...)
 	}
 	return g.linear(x, func(x *Node) *Node {
 		return g.node(&Node{Op: Scatter, Shape: shape, Args: []*Node{x}, Index: index})
@@ -239,7 +239,7 @@ func (g *Graph) Concat(parts ...*Node) *Node {
 
 // Slice is the entries of x from first on, in row-major order, that fill a shape.
 func (g *Graph) Slice(x *Node, first int, shape ...int) *Node {
-	return g.Gather(x, span(first, SizeOf(shape)), shape...)
+	return g.Gather(x, Span(first, SizeOf(shape)), shape...)
 }
 
 // Take keeps the given indices along one axis.
@@ -270,18 +270,18 @@ func (g *Graph) Take(x *Node, axis int, indices []int) *Node {
 // Transpose makes axis axes[i] of x its axis i. Without axes it reverses them.
 func (g *Graph) Transpose(x *Node, axes ...int) *Node {
 	if len(axes) == 0 {
-		axes = span(0, len(x.Shape))
+		axes = Span(0, len(x.Shape))
 		slices.Reverse(axes)
 	}
 	if Consecutive(axes) {
 		return x
 	}
-	shape := pick(x.Shape, axes)
+	shape := Pick(x.Shape, axes)
 	if x.IsConstant() && len(axes) == 2 {
 		return g.transposeMatrix(x)
 	}
 	g.sizeWithin(shape, MaxConstantSize)
-	return g.Gather(x, Offsets(shape, pick(Strides(x.Shape, x.Shape), axes)), shape...)
+	return g.Gather(x, Offsets(shape, Pick(Strides(x.Shape, x.Shape), axes)), shape...)
 }
 
 // Lookup takes rows of table, that is, entries along its first axis, by an index that may vary.
@@ -328,7 +328,8 @@ func Consecutive(index []int) bool {
 	return true
 }
 
-func span(first, count int) []int {
+// Span lists so many indices, from first on.
+func Span(first, count int) []int {
 	index := make([]int, count)
 	for i := range index {
 		index[i] = first + i
@@ -336,7 +337,8 @@ func span(first, count int) []int {
 	return index
 }
 
-func pick[T any](from []T, index []int) []T {
+// Pick has from[index[i]] as its entry i.
+func Pick[T any](from []T, index []int) []T {
 	picked := make([]T, len(index))
 	for i, at := range index {
 		picked[i] = from[at]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/poise/poise/model/internal/derive"
+	"github.com/poise/poise/model/internal/graph"
 	"github.com/poise/poise/model/internal/syntax"
 	"github.com/poise/poise/set"
 	"github.com/poise/poise/vi"
@@ -41,7 +42,7 @@ func (l *lowerer) constraint(s *syntax.Constraint) {
 		game := derive.Game{Costs: l.g.SumAll(l.g.Mul(multiplier, g.node))}
 		for _, input := range l.deriver.Inputs(g.node) {
 			if x := l.variableOf[input]; x != nil && x.Role == vi.Decision {
-				game.Choices = append(game.Choices, derive.Choice{Input: input, Entries: count(x.Len()), Players: make([]int, x.Len())})
+				game.Choices = append(game.Choices, derive.Choice{Input: input, Entries: graph.Span(0, x.Len()), Players: make([]int, x.Len())})
 			}
 		}
 		if game.Choices == nil {

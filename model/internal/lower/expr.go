@@ -300,5 +300,5 @@ func (l *lowerer) join(parts []array, along int) array {
 
 // toFront is the order of axes that puts one first.
 func toFront(rank, axis int) []int {
-	return slices.Insert(slices.Delete(count(rank), axis, axis+1), 0, axis)
+	return slices.Insert(slices.Delete(graph.Span(0, rank), axis, axis+1), 0, axis)
 }

@@ -142,7 +142,7 @@ func (l *lowerer) rowsOf(r records) array {
 	if r.rows != nil {
 		return *r.rows
 	}
-	return array{node: l.wholes(count(r.table.Rows), 0, r.table.Rows)}
+	return array{node: l.wholes(graph.Span(0, r.table.Rows), 0, r.table.Rows)}
 }
 
 // field is a column of the records: numbers or labels.
@@ -188,7 +188,7 @@ func (l *lowerer) columns(r records, chosen []int, at syntax.Node) array {
 			fail(at, "%v", err)
 		}
 	}
-	names := &axis{codes: l.g.Values(l.texts(pick(t.Columns, chosen), len(chosen)).node)}
+	names := &axis{codes: l.g.Values(l.texts(graph.Pick(t.Columns, chosen), len(chosen)).node)}
 	if r.rows == nil {
 		l.spend(at, t.Rows)
 		values := make([]float64, 0, t.Rows*len(chosen))
@@ -218,7 +218,7 @@ func except(c *call) value {
 	if !ok {
 		fail(c.args[0], "%s is not a table or one of its rows", c.args[0].Where().Quote())
 	}
-	chosen := count(len(r.table.Columns))
+	chosen := graph.Span(0, len(r.table.Columns))
 	for i := 1; i < len(c.args); i++ {
 		left := findColumns(r.table, c.names(c.array(i), "the name of a column"), c.args[i])
 		chosen = slices.DeleteFunc(chosen, func(j int) bool { return slices.Contains(left, j) })

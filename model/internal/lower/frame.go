@@ -49,11 +49,11 @@ func (f *frame) within(outer *frame) bool {
 // owners has, for each item, the item of an outer frame that it belongs to.
 func (f *frame) owners(outer *frame) []int {
 	if f == outer {
-		return count(f.items())
+		return graph.Span(0, f.items())
 	}
 	owners := f.up
 	for f = f.parent; f != outer; f = f.parent {
-		owners = pick(f.up, owners)
+		owners = graph.Pick(f.up, owners)
 	}
 	return owners
 }

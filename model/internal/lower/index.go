@@ -219,7 +219,7 @@ func planTake(x array, subs []subscript) takePlan {
 			}
 			p.shape, p.axes = append(p.shape, shape...), append(p.axes, make([]*axis, len(shape))...)
 			if x.axis(i) != nil && len(shape) == 1 && sub.frame == nil && len(sub.static) == shape[0] {
-				p.axes[len(p.axes)-1] = &axis{codes: pick(x.axes[i].codes, sub.static)}
+				p.axes[len(p.axes)-1] = &axis{codes: graph.Pick(x.axes[i].codes, sub.static)}
 			}
 		}
 		p.ends = append(p.ends, len(p.shape))

@@ -71,7 +71,7 @@ func (c *call) constantFactor(covariance array) *node {
 			}
 		}
 	}
-	factor, waiting := make([]float64, n*n), count(n)
+	factor, waiting := make([]float64, n*n), graph.Span(0, n)
 	residual := func(i, j, columns int) float64 {
 		return a[i*n+j] - floats.Dot(factor[i*n:][:columns], factor[j*n:][:columns])
 	}
@@ -108,7 +108,7 @@ func (c *call) varyingFactor(rest *node) *node {
 	g, n := c.g, rest.Shape[0]
 	columns := make([]*node, n)
 	for k := range columns {
-		below := g.Apply(graph.AtLeast, c.wholes(count(n), 0, n), g.Number(float64(k)))
+		below := g.Apply(graph.AtLeast, c.wholes(graph.Span(0, n), 0, n), g.Number(float64(k)))
 		pivot := g.Apply(graph.Sqrt, g.Slice(rest, k*n+k))
 		columns[k] = g.Div(g.Mul(below, g.Slice(rest, k*n, n)), pivot)
 		rest = g.Sub(rest, g.Mul(g.Reshape(columns[k], n, 1), columns[k]))

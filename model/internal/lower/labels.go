@@ -131,7 +131,7 @@ func (l *lowerer) outcomes(a array) []float64 {
 	case a.column != nil:
 		return l.g.Values(l.field(records{table: a.column.table}, a.column.table.Columns[a.column.index], a.at).node)
 	case a.categories > 0:
-		return l.g.Values(l.wholes(count(a.categories), 1, a.categories))
+		return l.g.Values(l.wholes(graph.Span(0, a.categories), 1, a.categories))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/poise/poise/model/internal/graph"
 	"github.com/poise/poise/model/internal/syntax"
 	"github.com/poise/poise/vi"
 )
@@ -46,7 +47,7 @@ func (l *lowerer) place(v array, targets []target, f *frame) []placement {
 		part := v
 		switch {
 		case len(targets) > 1 && v.rank() == 1 && v.size() == total:
-			run := count(first + t.array.size())[first:]
+			run := graph.Span(0, first+t.array.size())[first:]
 			part = l.reshaped(l.take(v, []subscript{{static: run, shape: []int{len(run)}}}, v.at), t.array.shape()...)
 			first += len(run)
 		case v.size() == 1 && v.node.IsConstant():
@@ -75,7 +76,7 @@ func (l *lowerer) noise(s *syntax.Noise) {
 	l.later = append(l.later, task{s.Law, func() {
 		for _, v := range l.variables {
 			if s.Targets == nil && v.Role == vi.Decision {
-				targets = append(targets, target{selection{v, count(v.Len())}, array{node: v.node}})
+				targets = append(targets, target{selection{v, graph.Span(0, v.Len())}, array{node: v.node}})
 			}
 		}
 		draw := func(shape []int, what string) *node {

@@ -34,7 +34,7 @@ func cumsum(c *call) value {
 
 func transpose(c *call) value {
 	a := c.array(0)
-	order := count(len(a.node.Shape))
+	order := graph.Span(0, len(a.node.Shape))
 	slices.Reverse(order[a.lead():])
 	result := a.holding(c.g.Transpose(a.node, order...), a.frame)
 	result.axes = slices.Clone(a.axes)
@@ -194,7 +194,7 @@ func diag(c *call) value {
 	case 1:
 		return c.diagonalMatrix(a)
 	case 2:
-		both := subscript{static: count(slices.Min(a.shape())), shape: []int{slices.Min(a.shape())}, paired: true}
+		both := subscript{static: graph.Span(0, slices.Min(a.shape())), shape: []int{slices.Min(a.shape())}, paired: true}
 		return c.take(a, []subscript{both, both}, c.Call)
 	}
 	panic(syntax.Errorf(a.at, "diag needs a vector or a matrix, but %s", a.described()))
@@ -204,7 +204,7 @@ func (l *lowerer) diagonalMatrix(a array) array {
 	n := a.size()
 	l.spend(a.at, a.node.Shape...)
 	if a.frame == nil && a.node.IsConstant() && n*n >= leastSparse {
-		return a.with(l.g.SparseConst(&graph.Sparse{Starts: count(n + 1), Columns: count(n), Values: l.g.Values(a.node)}, n, n))
+		return a.with(l.g.SparseConst(&graph.Sparse{Starts: graph.Span(0, n+1), Columns: graph.Span(0, n), Values: l.g.Values(a.node)}, n, n))
 	}
 	return a.with(l.g.Scatter(a.node, graph.Offsets([]int{a.frame.items(), n}, []int{n * n, n + 1}), a.frame.before([]int{n, n})...))
 }

@@ -100,7 +100,7 @@ func (l *lowerer) anyArray(v value, at syntax.Node) array {
 	case array:
 		a = v
 	case records:
-		a = l.columns(v, count(len(v.table.Columns)), at)
+		a = l.columns(v, graph.Span(0, len(v.table.Columns)), at)
 	case *function:
 		fail(at, "%s is a function; call it, as in %[1]s(…)", v.Name.Name)
 	}
@@ -288,16 +288,6 @@ func jointAxes(shape []int, args []array) []*axis {
 		}
 	}
 	return axes
-}
-
-func count(n int) []int { return graph.Offsets([]int{n}, []int{1}) }
-
-func pick[T any](from []T, index []int) []T {
-	picked := make([]T, len(index))
-	for i, at := range index {
-		picked[i] = from[at]
-	}
-	return picked
 }
 
 // wholes is the constant with these entries, each plus shift.

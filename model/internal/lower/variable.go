@@ -182,13 +182,13 @@ func (l *lowerer) selection(a array) (selection, bool) {
 	if !n.OnInput() {
 		return selection{}, false
 	}
-	entries := count(n.Size())
+	entries := graph.Span(0, n.Size())
 	for {
 		switch n.Op {
 		case graph.Gather:
-			entries = pick(n.Index, entries)
+			entries = graph.Pick(n.Index, entries)
 		case graph.Broadcast:
-			entries = pick(graph.Offsets(n.Shape, graph.Strides(n.Args[0].Shape, n.Shape)), entries)
+			entries = graph.Pick(graph.Offsets(n.Shape, graph.Strides(n.Args[0].Shape, n.Shape)), entries)
 		case graph.Reshape:
 		default:
 			return selection{l.variableOf[n], entries}, l.variableOf[n] != nil
