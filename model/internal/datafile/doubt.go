@@ -61,7 +61,7 @@ func lacksLeadingZeros(rows []row) bool {
 // headerDoubt is nil unless the first row is years beside labels, or the 0,1,2 that pandas writes.
 func headerDoubt(data []row, left, right int, labelled bool) *Doubt {
 	first := data[0].cells[left:right]
-	if !countsUp(first) || allRows(data[1:], func(row) bool { return false }) {
+	if !countsUp(first) {
 		return nil
 	}
 	start, _ := readCell(first[0].text)

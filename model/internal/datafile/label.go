@@ -17,3 +17,9 @@ func cleanLabel(text []byte) string {
 func foldName(name string) string {
 	return strings.TrimPrefix(strings.ToLower(cleanLabel(norm.NFKC.Bytes([]byte(name)))), "# ")
 }
+
+// isWideNumber reports whether a word is a number in full-width digits, and so no name.
+func (c cell) isWideNumber() bool {
+	_, k := readCell(norm.NFKC.Bytes(c.text))
+	return k.isNumber()
+}

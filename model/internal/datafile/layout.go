@@ -153,7 +153,7 @@ func countsUp(cells []cell) bool {
 func matrixLayout(f *file, s *sample) (*layout, error) {
 	width := s.width()
 	top := slices.IndexFunc(s.rows, func(r row) bool {
-		onlyWords := r.has(cell.isName) && r.count(cell.isFilled) == r.count(cell.isWord)
+		onlyWords := r.has(cell.isName) && r.count(cell.isFilled) == r.count(cell.isWord) && !r.has(cell.isWideNumber)
 		sentence := s.sep == blanks && len(r.cells) != width && r.count(cell.isName) > r.count(cell.isNumber)
 		return !r.comment && !onlyWords && !sentence
 	})
@@ -176,8 +176,10 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	if top > 0 && !s.rows[top-1].comment {
 		header = s.rows[top-1]
 	}
-	named := len(header.cells) == width && (header.count(cell.isFilled) > 1 || width <= 2 && header.at(width-1).isFilled())
 	columns := used(data, width)
+	only := slices.Index(columns, true)
+	namesTheOnly := only >= 0 && !slices.Contains(columns[only+1:], true) && header.at(only).isFilled()
+	named := len(header.cells) == width && (header.count(cell.isFilled) > 1 || width == 2 && header.at(1).isFilled() || namesTheOnly)
 	if named {
 		columns = used(s.rows[top-1:], width)
 	}
@@ -199,7 +201,7 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	}
 
 	l := &layout{sep: s.sep, offset: data[0].offset, line: data[0].line, places: slices.Repeat([]int{vacant}, right)}
-	l.mayBeOneColumn = splits && !named && !lacksLeadingZeros(data)
+	l.mayBeOneColumn = splits && !named && right-left == 2 && !lacksLeadingZeros(data)
 	if labelled {
 		l.places[left] = rowName
 		left++

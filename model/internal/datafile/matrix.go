@@ -65,7 +65,7 @@ func readTextMatrix(f *file) (*Matrix, error) {
 	if t.mayBeOneColumn {
 		m.Doubts = append(m.Doubts, Doubt{Reading: OneColumn, Question: commaQuestion})
 	}
-	if l.headerDoubt != nil {
+	if l.headerDoubt != nil && t.Rows > 1 {
 		m.Doubts = append(m.Doubts, *l.headerDoubt)
 	}
 	return m, nil

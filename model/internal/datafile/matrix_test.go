@@ -82,6 +82,7 @@ var delimitedCases = [][2]string{
 	{"1\t\t3\n4\t\t6\n", "line 1, column 2: the cell is blank or NA"},
 	{"x,2\n3,4\n", `line 1, column 1: "x" is not a number`},
 	{"$1,2\n$3,4\n", "write it without units"},
+	{"５\n1\n2\n", "write it with the plain digits"},
 	{"Inf\n1\n", "not a finite number"},
 	{"#DIV/0!\n1\n", "is not a number"},
 	{"1,2,3\n4,5\n", `line 2: "4,5" has 2 cells where 3 are expected`},
@@ -203,6 +204,11 @@ func checkMatrix(t *testing.T, text string) {
 	m, err := ReadMatrix(strings.NewReader(text), "t.csv")
 	if err != nil {
 		return
+	}
+	for _, d := range m.Doubts {
+		if other := m.Reread(d.Reading); len(other.Values) == 0 || len(other.Values) != other.Shape[0]*other.Shape[1] {
+			t.Fatalf("the other reading has the shape %v and the values %v", other.Shape, other.Values)
+		}
 	}
 	stored := 1
 	for _, size := range m.Shape {
