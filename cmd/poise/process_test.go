@@ -81,7 +81,7 @@ func TestLibraryUsersLinkNoPlottingOrCommandLinePackage(t *testing.T) {
 	if !strings.Contains(linked, "poise/model\n") {
 		t.Fatalf("the list is not the library's:\n%s", linked)
 	}
-	for _, name := range []string{"gonum.org/v1/plot", "fonts", "spf13", "progressbar", "x/term", "html/template", "internal/render", "internal/plots"} {
+	for _, name := range []string{"gonum.org/v1/plot", "fonts", "spf13", "net/http", "x/term", "html/template", "internal/render", "internal/plots"} {
 		if strings.Contains(linked, name) {
 			t.Errorf("the library links %s", name)
 		}

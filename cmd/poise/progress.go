@@ -1,50 +1,67 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"os"
+	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/poise/poise"
 )
 
-// patience is how long a run goes without a bar, so that a quick one does not flicker.
-const patience = 300 * time.Millisecond
+const (
+	// patience is how long a run goes without a bar, so that a quick one does not flicker.
+	patience    = 300 * time.Millisecond
+	redrawAfter = 100 * time.Millisecond
+	barWidth    = 20
+)
 
-// A progress shows a bar for each phase of a run.
+// A progress shows a bar for each phase of a run. The usual library for this links an HTTP server,
+// which would slow every start.
 type progress struct {
-	bar   *progressbar.ProgressBar
-	shown poise.Progress
+	to io.Writer
+	// first is the earliest report of the current phase, which came at since.
+	first        poise.Progress
+	since, drawn time.Time
+	// width is that of the line on the screen.
+	width int
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func (p *progress) show(now poise.Progress) {
-	if time.Since(began) < patience {
-		return
+	if p.since.IsZero() || now.Phase != p.first.Phase || now.Total != p.first.Total {
+		p.first, p.since = now, time.Now()
 	}
-	total := max(now.Total, now.Done)
-	if now.Total == 0 {
-		total = -1 // a spinner
+	if time.Since(began) >= patience && time.Since(p.drawn) >= redrawAfter {
+		p.draw(progressLine(p.first, now, time.Since(p.since)))
 	}
-	if p.bar == nil || now.Phase != p.shown.Phase || now.Total != p.shown.Total {
-		p.clear()
-		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionSetDescription(now.Phase),
-			progressbar.OptionSetWidth(30),
-			progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionUseANSICodes(true))
+}
+
+// progressLine forecasts from the pace since the first report, which a resumed run makes late.
+func progressLine(first, now poise.Progress, elapsed time.Duration) string {
+	if now.Total <= 0 {
+		return fmt.Sprintf("%s, for %v", now.Phase, elapsed.Round(time.Second))
 	}
-	p.shown = now
-	p.bar.Set64(now.Done)
+	share := min(float64(now.Done)/float64(now.Total), 1)
+	line := fmt.Sprintf("%s [%-*s] %d%%", now.Phase, barWidth, strings.Repeat("#", int(share*barWidth)), int(100*share))
+	const longest = 1000 * time.Hour
+	if left := float64(elapsed) * float64(now.Total-now.Done) / float64(now.Done-first.Done); left > 0 && left < float64(longest) {
+		line += fmt.Sprintf(", %v left", time.Duration(left).Round(time.Second))
+	}
+	return line
+}
+
+func (p *progress) draw(line string) {
+	fmt.Fprintf(p.to, "\r%-*s\r", p.width, line)
+	p.width, p.drawn = len(line), time.Now()
 }
 
 func (p *progress) clear() {
-	if p.bar != nil {
-		p.bar.Clear()
+	if p.width > 0 {
+		p.draw("")
 	}
 }

@@ -106,7 +106,7 @@ func (j *job) execute(modelName string, work func(context.Context, *poise.Proble
 	if err := j.checkDestinations(j.read, j.run); err != nil {
 		return err
 	}
-	var bar progress
+	bar := progress{to: os.Stderr}
 	if !j.quiet && isTerminal(os.Stderr) {
 		j.run.Progress = bar.show
 	}
