@@ -53,10 +53,7 @@ func (e *StepError) Error() string {
 	return fmt.Sprintf("the schedule gives %v at t = %d; every step must be positive and finite", e.Step, e.T)
 }
 
-func (c *Config) stepAt(t int64) (float64, error) {
-	if c.Schedule == nil {
-		return c.Step, nil
-	}
+func (c *Config) scheduled(t int64) (float64, error) {
 	step := c.Schedule(t)
 	if !(step > 0 && step <= math.MaxFloat64) {
 		return 0, &StepError{T: t, Step: step}

@@ -46,11 +46,11 @@ func (m *mover) plan(p *vi.Problem, lanes int, products []vi.Product) {
 		if end == row {
 			return
 		}
-		move := simd.Move{First: row, Rows: end - row, Lanes: lanes, Scale: scale, V: v}
+		var own []float64
 		if bounds != nil {
-			move.Bounds = bounds[2*row : 2*end]
+			own = bounds[2*row:]
 		}
-		m.moves, row = append(m.moves, move), end
+		m.moves, row = append(m.moves, simd.NewMove(row, end, lanes, own, scale, v)), end
 	}
 	for _, product := range products {
 		upTo(product.First, nil, nil)

@@ -48,27 +48,29 @@ func (r *recorder) enter(c cut, batch int) {
 
 // add records an averaged step, counted from 1. If more follow, it may leave x to the next move.
 func (r *recorder) add(step int64, w *walk, more bool) {
-	x, reports := w.x, w.reports
 	if step > r.ends {
 		r.nextBatch()
 	}
-	weight, n := 1/float64(step-r.begins), len(x.Data)
+	n := len(w.x.Data)
 	switch {
 	case r.waiting:
 		r.waiting = false
 	case more && step < r.ends && w.recordsMoves():
-		r.pair = simd.Moments{Mean: r.Mean.Data, Squares: r.Squares.Data, FromWeight: weight, ToWeight: 1 / float64(step+1-r.begins)}
+		r.pair.FromWeight, r.pair.ToWeight = r.weight(step), r.weight(step+1)
 		r.waiting, w.owed = true, &r.pair
 	default:
-		simd.Welford(r.Mean.Data[:n], r.Squares.Data[:n], x.Data, weight)
+		simd.Welford(r.Mean.Data[:n], r.Squares.Data[:n], w.x.Data, r.weight(step))
 	}
-	if len(reports.Data) > 0 {
-		simd.Welford(r.Mean.Data[n:], r.Squares.Data[n:], reports.Data, weight)
+	if len(w.reports.Data) > 0 {
+		simd.Welford(r.Mean.Data[n:], r.Squares.Data[n:], w.reports.Data, r.weight(step))
 	}
 	if r.Thin != 0 && step%r.Thin == 0 {
-		r.keepDraw(int(step/r.Thin)-1, x, reports)
+		r.keepDraw(int(step/r.Thin)-1, w.x, w.reports)
 	}
 }
+
+// weight is that of a step in the mean of its batch so far.
+func (r *recorder) weight(step int64) float64 { return 1 / float64(step-r.begins) }
 
 func (r *recorder) nextBatch() {
 	r.store(r.Sums[r.level].Means, r.batch, r.Mean)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/poise/poise/internal/parallel"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -178,6 +179,7 @@ func (r *Run) task(task int) (level int, lanes span) {
 // recorder takes up a task where the record left it.
 func (r *Run) recorder(task int) *recorder {
 	rec := &recorder{Record: &r.Record, Block: r.Blocks[task], shown: r.shown, room: r.Record.batches()}
+	rec.pair = simd.Moments{Mean: rec.Mean.Data, Squares: rec.Squares.Data}
 	rec.level, rec.lanes = r.task(task)
 	rec.enter(rec.place(max(rec.Averaged(), 1)))
 	return rec

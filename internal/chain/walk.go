@@ -87,10 +87,13 @@ func (w *walk) begin(chains span, carried vi.Block) {
 
 // advance takes step t, at a multiple of the configured size.
 func (w *walk) advance(t int64, multiple float64) {
-	step, err := w.stepAt(t)
-	if err != nil {
-		w.err = err
-		return
+	step := w.Step
+	if w.Schedule != nil {
+		var err error
+		if step, err = w.scheduled(t); err != nil {
+			w.err = err
+			return
+		}
 	}
 	w.t, w.call = t, 0
 	w.Method.Step(w, w.x, w.memory, multiple*step)
@@ -100,9 +103,12 @@ func (w *walk) advance(t int64, multiple float64) {
 // independent of x or, under Markov noise, has the right joint law with it. The chain's own noise
 // stays as it is, and most methods get their first call for free.
 func (w *walk) report() {
-	if w.err != nil || len(w.reports.Data) == 0 {
-		return
+	if w.err == nil && len(w.reports.Data) > 0 {
+		w.lookAhead()
 	}
+}
+
+func (w *walk) lookAhead() {
 	w.beginBatch()
 	w.ahead = true
 	if w.err = w.sampler.Eval(w.x, w.out); w.err == nil && w.strict && !simd.Finite(w.reports.Data) {
@@ -129,6 +135,9 @@ func (w *walk) Sample(at vi.Block) vi.Block {
 	w.ahead = false
 	if !evaluated {
 		w.err = w.sampler.Eval(at, w.out)
+	}
+	if w.hasty && w.Batch <= 1 {
+		return w.v
 	}
 	return w.finishBatch(at)
 }

@@ -73,7 +73,7 @@ func TestMoveGivesTheBitsOfItsParts(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		random := newRandom()
 		for lanes := vi.LaneMultiple; lanes < 80; lanes += vi.LaneMultiple {
-			for parts := range len(moveKernels) {
+			for parts := range moveKinds {
 				checkMove(t, random, parts, 1+random.IntN(5), lanes)
 			}
 		}
@@ -88,16 +88,17 @@ func checkMove(t *testing.T, random *rand.Rand, parts, rows, lanes int) {
 		want[i] = cloneBlock(got[i])
 	}
 	x, v, mean, squares := want[0].Slice(1, 1+rows), cloneBlock(want[1].Slice(1, 1+rows)), want[2].Slice(1, 1+rows), want[3].Slice(1, 1+rows)
-	m, old, direction := Move{First: 1, Rows: rows, Lanes: lanes}, cloneBlock(x), got[1].Slice(1, 1+rows)
+	var bounds, scale []float64
+	old, direction := cloneBlock(x), got[1].Slice(1, 1+rows)
 	if parts&scaled != 0 {
 		direction = fenced(t, random, rows, lanes)
-		m.Scale, m.V = fenced(t, random, 1, lanes).Data, direction.Data
-		Apply(Mul, v, Row(m.Scale), Full(direction))
+		scale = fenced(t, random, 1, lanes).Data
+		Apply(Mul, v, Row(scale), Full(direction))
 	}
 	Step(x.Data, x.Data, 0.3, v.Data)
 	for row := 0; parts&bounded != 0 && row < rows; row++ {
 		low, high := -random.Float64(), []float64{random.Float64(), math.Inf(1)}[row%2]
-		m.Bounds = append(m.Bounds, low, high)
+		bounds = append(bounds, low, high)
 		Apply(Clamp, x.Slice(row, row+1), Row(x.Row(row)), Scalar(low), Scalar(high))
 	}
 	var moments *Moments
@@ -106,6 +107,7 @@ func checkMove(t *testing.T, random *rand.Rand, parts, rows, lanes int) {
 		Welford(mean.Data, squares.Data, old.Data, 1.0/3)
 		Welford(mean.Data, squares.Data, x.Data, 0.25)
 	}
+	m := NewMove(1, 1+rows, lanes, bounds, scale, direction.Data)
 	if !m.Run(got[0].Data, got[0].Data, got[1].Data, 0.3, moments) || !reflect.DeepEqual(got, want) {
 		t.Fatalf("parts %03b of %d × %d differ from their kernels", parts, rows, lanes)
 	}

@@ -42,70 +42,6 @@ func withinKernel(x *float64, n int, limit float64) bool {
 	}
 }
 
-func move0Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move0AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move0AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move1Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move1AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move1AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move2Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move2AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move2AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move3Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move3AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move3AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move4Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move4AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move4AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move5Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move5AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move5AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move6Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move6AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move6AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
-func move7Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	if active == avx512 {
-		return move7AVX512(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	} else {
-		return move7AVX2(to, from, v, scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
-	}
-}
-
 func sumRowsKernel(dst, x *float64, rows, size, lanes int) {
 	if active == avx512 {
 		sumRowsAVX512(dst, x, rows, size, lanes)
@@ -342,6 +278,29 @@ var scalarKernels = [pathCount][opCount]func(*Call){
 	},
 }
 
+var moveKernels = [pathCount][moveKinds]func(*Move){
+	avx512: {
+		0: move0AVX512,
+		1: move1AVX512,
+		2: move2AVX512,
+		3: move3AVX512,
+		4: move4AVX512,
+		5: move5AVX512,
+		6: move6AVX512,
+		7: move7AVX512,
+	},
+	avx2: {
+		0: move0AVX2,
+		1: move1AVX2,
+		2: move2AVX2,
+		3: move3AVX2,
+		4: move4AVX2,
+		5: move5AVX2,
+		6: move6AVX2,
+		7: move7AVX2,
+	},
+}
+
 //go:noescape
 func stepAVX512(to, from, v *float64, n int, step float64)
 
@@ -371,54 +330,6 @@ func withinAVX512(x *float64, n int, limit float64) bool
 
 //go:noescape
 func withinAVX2(x *float64, n int, limit float64) bool
-
-//go:noescape
-func move0AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move0AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move1AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move1AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move2AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move2AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move3AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move3AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move4AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move4AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move5AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move5AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move6AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move6AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move7AVX512(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
-
-//go:noescape
-func move7AVX2(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool
 
 //go:noescape
 func sumRowsAVX512(dst, x *float64, rows, size, lanes int)
@@ -533,6 +444,54 @@ func normalAVX512(first, second *float64, state *uint64, n, lanes int)
 
 //go:noescape
 func normalAVX2(first, second *float64, state *uint64, n, lanes int)
+
+//go:noescape
+func move0AVX512(move *Move)
+
+//go:noescape
+func move0AVX2(move *Move)
+
+//go:noescape
+func move1AVX512(move *Move)
+
+//go:noescape
+func move1AVX2(move *Move)
+
+//go:noescape
+func move2AVX512(move *Move)
+
+//go:noescape
+func move2AVX2(move *Move)
+
+//go:noescape
+func move3AVX512(move *Move)
+
+//go:noescape
+func move3AVX2(move *Move)
+
+//go:noescape
+func move4AVX512(move *Move)
+
+//go:noescape
+func move4AVX2(move *Move)
+
+//go:noescape
+func move5AVX512(move *Move)
+
+//go:noescape
+func move5AVX2(move *Move)
+
+//go:noescape
+func move6AVX512(move *Move)
+
+//go:noescape
+func move6AVX2(move *Move)
+
+//go:noescape
+func move7AVX512(move *Move)
+
+//go:noescape
+func move7AVX2(move *Move)
 
 //go:noescape
 func copyAVX512(call *Call)

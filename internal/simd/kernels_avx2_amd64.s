@@ -337,827 +337,6 @@ skip9:
 	VZEROUPPER
 	RET
 
-TEXT ·move0AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VMOVAPD      Y1, Y2
-	VMOVAPD      Y1, Y1
-	MOVQ         lanes+64(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         $0x00000000, SI
-	MOVQ         lanes+64(FP), DI
-	SUBQ         $+16, DI
-	JLT          skip1
-
-loop2:
-	MOVQ SI, R8
-	MOVQ bounds+32(FP), R9
-	MOVQ rows+56(FP), R9
-
-loop4:
-	VMOVUPD      (DX)(R8*1), Y3
-	VMOVUPD      32(DX)(R8*1), Y4
-	VMOVUPD      64(DX)(R8*1), Y5
-	VMOVUPD      96(DX)(R8*1), Y6
-	VMOVUPD      (CX)(R8*1), Y7
-	VMOVUPD      32(CX)(R8*1), Y8
-	VMOVUPD      64(CX)(R8*1), Y9
-	VMOVUPD      96(CX)(R8*1), Y10
-	VFNMADD231PD Y3, Y0, Y7
-	VFNMADD231PD Y4, Y0, Y8
-	VFNMADD231PD Y5, Y0, Y9
-	VFNMADD231PD Y6, Y0, Y10
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y1, Y1
-	VADDPD       Y9, Y2, Y2
-	VADDPD       Y10, Y1, Y1
-	VMOVUPD      Y7, (AX)(R8*1)
-	VMOVUPD      Y8, 32(AX)(R8*1)
-	VMOVUPD      Y9, 64(AX)(R8*1)
-	VMOVUPD      Y10, 96(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R9
-	JNZ          loop4
-	ADDQ         $+128, SI
-	SUBQ         $+16, DI
-	JGE          loop2
-
-skip1:
-	ADDQ $+16, DI
-	SUBQ $+8, DI
-	JLT  skip7
-
-loop8:
-	MOVQ SI, R8
-	MOVQ bounds+32(FP), R9
-	MOVQ rows+56(FP), R9
-
-loop10:
-	VMOVUPD      (DX)(R8*1), Y3
-	VMOVUPD      32(DX)(R8*1), Y4
-	VMOVUPD      (CX)(R8*1), Y5
-	VMOVUPD      32(CX)(R8*1), Y6
-	VFNMADD231PD Y3, Y0, Y5
-	VFNMADD231PD Y4, Y0, Y6
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y6, Y1, Y1
-	VMOVUPD      Y5, (AX)(R8*1)
-	VMOVUPD      Y6, 32(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R9
-	JNZ          loop10
-	ADDQ         $+64, SI
-	SUBQ         $+8, DI
-	JGE          loop8
-
-skip7:
-	ADDQ         $+8, DI
-	VADDPD       Y1, Y2, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip13
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip13:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move1AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VMOVAPD      Y1, Y2
-	VMOVAPD      Y1, Y1
-	MOVQ         lanes+64(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         $0x00000000, SI
-	MOVQ         lanes+64(FP), DI
-	SUBQ         $+16, DI
-	JLT          skip1
-
-loop2:
-	MOVQ    scale+24(FP), R8
-	ADDQ    SI, R8
-	VMOVUPD (R8), Y3
-	VMOVUPD 32(R8), Y4
-	VMOVUPD 64(R8), Y5
-	VMOVUPD 96(R8), Y6
-	MOVQ    SI, R8
-	MOVQ    bounds+32(FP), R9
-	MOVQ    rows+56(FP), R9
-
-loop4:
-	VMOVUPD      (DX)(R8*1), Y7
-	VMOVUPD      32(DX)(R8*1), Y8
-	VMOVUPD      64(DX)(R8*1), Y9
-	VMOVUPD      96(DX)(R8*1), Y10
-	VMOVUPD      (CX)(R8*1), Y11
-	VMOVUPD      32(CX)(R8*1), Y12
-	VMOVUPD      64(CX)(R8*1), Y13
-	VMOVUPD      96(CX)(R8*1), Y14
-	VMULPD       Y3, Y7, Y7
-	VMULPD       Y4, Y8, Y8
-	VMULPD       Y5, Y9, Y9
-	VMULPD       Y6, Y10, Y10
-	VFNMADD231PD Y7, Y0, Y11
-	VFNMADD231PD Y8, Y0, Y12
-	VFNMADD231PD Y9, Y0, Y13
-	VFNMADD231PD Y10, Y0, Y14
-	VADDPD       Y11, Y2, Y2
-	VADDPD       Y12, Y1, Y1
-	VADDPD       Y13, Y2, Y2
-	VADDPD       Y14, Y1, Y1
-	VMOVUPD      Y11, (AX)(R8*1)
-	VMOVUPD      Y12, 32(AX)(R8*1)
-	VMOVUPD      Y13, 64(AX)(R8*1)
-	VMOVUPD      Y14, 96(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R9
-	JNZ          loop4
-	ADDQ         $+128, SI
-	SUBQ         $+16, DI
-	JGE          loop2
-
-skip1:
-	ADDQ $+16, DI
-	SUBQ $+8, DI
-	JLT  skip7
-
-loop8:
-	MOVQ    scale+24(FP), R8
-	ADDQ    SI, R8
-	VMOVUPD (R8), Y3
-	VMOVUPD 32(R8), Y4
-	MOVQ    SI, R8
-	MOVQ    bounds+32(FP), R9
-	MOVQ    rows+56(FP), R9
-
-loop10:
-	VMOVUPD      (DX)(R8*1), Y5
-	VMOVUPD      32(DX)(R8*1), Y6
-	VMOVUPD      (CX)(R8*1), Y7
-	VMOVUPD      32(CX)(R8*1), Y8
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y4, Y6, Y6
-	VFNMADD231PD Y5, Y0, Y7
-	VFNMADD231PD Y6, Y0, Y8
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y1, Y1
-	VMOVUPD      Y7, (AX)(R8*1)
-	VMOVUPD      Y8, 32(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R9
-	JNZ          loop10
-	ADDQ         $+64, SI
-	SUBQ         $+8, DI
-	JGE          loop8
-
-skip7:
-	ADDQ         $+8, DI
-	VADDPD       Y1, Y2, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip13
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip13:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move2AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VMOVAPD      Y1, Y2
-	VMOVAPD      Y1, Y1
-	MOVQ         lanes+64(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         $0x00000000, SI
-	MOVQ         lanes+64(FP), DI
-	SUBQ         $+16, DI
-	JLT          skip1
-
-loop2:
-	MOVQ SI, R8
-	MOVQ bounds+32(FP), R9
-	MOVQ rows+56(FP), R10
-
-loop4:
-	VBROADCASTSD (R9), Y3
-	VBROADCASTSD 8(R9), Y4
-	ADDQ         $+16, R9
-	VMOVUPD      (DX)(R8*1), Y5
-	VMOVUPD      32(DX)(R8*1), Y6
-	VMOVUPD      64(DX)(R8*1), Y7
-	VMOVUPD      96(DX)(R8*1), Y8
-	VMOVUPD      (CX)(R8*1), Y9
-	VMOVUPD      32(CX)(R8*1), Y10
-	VMOVUPD      64(CX)(R8*1), Y11
-	VMOVUPD      96(CX)(R8*1), Y12
-	VFNMADD231PD Y5, Y0, Y9
-	VFNMADD231PD Y6, Y0, Y10
-	VFNMADD231PD Y7, Y0, Y11
-	VFNMADD231PD Y8, Y0, Y12
-	VADDPD       Y9, Y2, Y2
-	VADDPD       Y10, Y1, Y1
-	VADDPD       Y11, Y2, Y2
-	VADDPD       Y12, Y1, Y1
-	VMAXPD       Y9, Y3, Y5
-	VMAXPD       Y10, Y3, Y6
-	VMAXPD       Y11, Y3, Y7
-	VMAXPD       Y12, Y3, Y3
-	VMINPD       Y5, Y4, Y5
-	VMINPD       Y6, Y4, Y6
-	VMINPD       Y7, Y4, Y7
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      Y5, (AX)(R8*1)
-	VMOVUPD      Y6, 32(AX)(R8*1)
-	VMOVUPD      Y7, 64(AX)(R8*1)
-	VMOVUPD      Y3, 96(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+128, SI
-	SUBQ         $+16, DI
-	JGE          loop2
-
-skip1:
-	ADDQ $+16, DI
-	SUBQ $+8, DI
-	JLT  skip7
-
-loop8:
-	MOVQ SI, R8
-	MOVQ bounds+32(FP), R9
-	MOVQ rows+56(FP), R10
-
-loop10:
-	VBROADCASTSD (R9), Y3
-	VBROADCASTSD 8(R9), Y4
-	ADDQ         $+16, R9
-	VMOVUPD      (DX)(R8*1), Y5
-	VMOVUPD      32(DX)(R8*1), Y6
-	VMOVUPD      (CX)(R8*1), Y7
-	VMOVUPD      32(CX)(R8*1), Y8
-	VFNMADD231PD Y5, Y0, Y7
-	VFNMADD231PD Y6, Y0, Y8
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y1, Y1
-	VMAXPD       Y7, Y3, Y5
-	VMAXPD       Y8, Y3, Y3
-	VMINPD       Y5, Y4, Y5
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      Y5, (AX)(R8*1)
-	VMOVUPD      Y3, 32(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+64, SI
-	SUBQ         $+8, DI
-	JGE          loop8
-
-skip7:
-	ADDQ         $+8, DI
-	VADDPD       Y1, Y2, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip13
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip13:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move3AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VMOVAPD      Y1, Y2
-	VMOVAPD      Y1, Y1
-	MOVQ         lanes+64(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         $0x00000000, SI
-	MOVQ         lanes+64(FP), DI
-	SUBQ         $+12, DI
-	JLT          skip1
-
-loop2:
-	MOVQ    scale+24(FP), R8
-	ADDQ    SI, R8
-	VMOVUPD (R8), Y3
-	VMOVUPD 32(R8), Y4
-	VMOVUPD 64(R8), Y5
-	MOVQ    SI, R8
-	MOVQ    bounds+32(FP), R9
-	MOVQ    rows+56(FP), R10
-
-loop4:
-	VBROADCASTSD (R9), Y6
-	VBROADCASTSD 8(R9), Y7
-	ADDQ         $+16, R9
-	VMOVUPD      (DX)(R8*1), Y8
-	VMOVUPD      32(DX)(R8*1), Y9
-	VMOVUPD      64(DX)(R8*1), Y10
-	VMOVUPD      (CX)(R8*1), Y11
-	VMOVUPD      32(CX)(R8*1), Y12
-	VMOVUPD      64(CX)(R8*1), Y13
-	VMULPD       Y3, Y8, Y8
-	VMULPD       Y4, Y9, Y9
-	VMULPD       Y5, Y10, Y10
-	VFNMADD231PD Y8, Y0, Y11
-	VFNMADD231PD Y9, Y0, Y12
-	VFNMADD231PD Y10, Y0, Y13
-	VADDPD       Y11, Y2, Y2
-	VADDPD       Y12, Y1, Y1
-	VADDPD       Y13, Y2, Y2
-	VMAXPD       Y11, Y6, Y8
-	VMAXPD       Y12, Y6, Y9
-	VMAXPD       Y13, Y6, Y6
-	VMINPD       Y8, Y7, Y8
-	VMINPD       Y9, Y7, Y9
-	VMINPD       Y6, Y7, Y6
-	VMOVUPD      Y8, (AX)(R8*1)
-	VMOVUPD      Y9, 32(AX)(R8*1)
-	VMOVUPD      Y6, 64(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+96, SI
-	SUBQ         $+12, DI
-	JGE          loop2
-
-skip1:
-	ADDQ $+12, DI
-	SUBQ $+8, DI
-	JLT  skip7
-
-loop8:
-	MOVQ    scale+24(FP), R8
-	ADDQ    SI, R8
-	VMOVUPD (R8), Y3
-	VMOVUPD 32(R8), Y4
-	MOVQ    SI, R8
-	MOVQ    bounds+32(FP), R9
-	MOVQ    rows+56(FP), R10
-
-loop10:
-	VBROADCASTSD (R9), Y5
-	VBROADCASTSD 8(R9), Y6
-	ADDQ         $+16, R9
-	VMOVUPD      (DX)(R8*1), Y7
-	VMOVUPD      32(DX)(R8*1), Y8
-	VMOVUPD      (CX)(R8*1), Y9
-	VMOVUPD      32(CX)(R8*1), Y10
-	VMULPD       Y3, Y7, Y7
-	VMULPD       Y4, Y8, Y8
-	VFNMADD231PD Y7, Y0, Y9
-	VFNMADD231PD Y8, Y0, Y10
-	VADDPD       Y9, Y2, Y2
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y9, Y5, Y7
-	VMAXPD       Y10, Y5, Y5
-	VMINPD       Y7, Y6, Y7
-	VMINPD       Y5, Y6, Y5
-	VMOVUPD      Y7, (AX)(R8*1)
-	VMOVUPD      Y5, 32(AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+64, SI
-	SUBQ         $+8, DI
-	JGE          loop8
-
-skip7:
-	ADDQ $+8, DI
-	SUBQ $+4, DI
-	JLT  skip13
-
-loop14:
-	MOVQ    scale+24(FP), R8
-	ADDQ    SI, R8
-	VMOVUPD (R8), Y3
-	MOVQ    SI, R8
-	MOVQ    bounds+32(FP), R9
-	MOVQ    rows+56(FP), R10
-
-loop16:
-	VBROADCASTSD (R9), Y4
-	VBROADCASTSD 8(R9), Y5
-	ADDQ         $+16, R9
-	VMOVUPD      (DX)(R8*1), Y6
-	VMOVUPD      (CX)(R8*1), Y7
-	VMULPD       Y3, Y6, Y6
-	VFNMADD231PD Y6, Y0, Y7
-	VADDPD       Y7, Y2, Y2
-	VMAXPD       Y7, Y4, Y4
-	VMINPD       Y4, Y5, Y4
-	VMOVUPD      Y4, (AX)(R8*1)
-	ADDQ         BX, R8
-	DECQ         R10
-	JNZ          loop16
-	ADDQ         $+32, SI
-	SUBQ         $+4, DI
-	JGE          loop14
-
-skip13:
-	ADDQ         $+4, DI
-	VADDPD       Y1, Y2, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip19
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip19:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move4AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         mean+40(FP), BX
-	MOVQ         squares+48(FP), SI
-	VMOVSD       fromWeight+80(FP), X1
-	VBROADCASTSD X1, Y1
-	VMOVSD       toWeight+88(FP), X2
-	VBROADCASTSD X2, Y2
-	VBROADCASTSD ·constants+0(SB), Y3
-	VMOVAPD      Y3, Y4
-	VMOVAPD      Y3, Y3
-	MOVQ         lanes+64(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         $0x00000000, R8
-	MOVQ         lanes+64(FP), R9
-	SUBQ         $+8, R9
-	JLT          skip1
-
-loop2:
-	MOVQ R8, R10
-	MOVQ bounds+32(FP), R11
-	MOVQ rows+56(FP), R11
-
-loop4:
-	VMOVUPD      (DX)(R10*1), Y5
-	VMOVUPD      32(DX)(R10*1), Y6
-	VMOVUPD      (CX)(R10*1), Y7
-	VMOVUPD      32(CX)(R10*1), Y8
-	VFNMADD213PD Y7, Y0, Y5
-	VFNMADD213PD Y8, Y0, Y6
-	VADDPD       Y5, Y4, Y4
-	VADDPD       Y6, Y3, Y3
-	VMOVUPD      Y5, (AX)(R10*1)
-	VMOVUPD      Y6, 32(AX)(R10*1)
-	VMOVUPD      (BX)(R10*1), Y9
-	VMOVUPD      32(BX)(R10*1), Y10
-	VMOVUPD      (SI)(R10*1), Y11
-	VMOVUPD      32(SI)(R10*1), Y12
-	VSUBPD       Y9, Y7, Y13
-	VSUBPD       Y10, Y8, Y14
-	VFMADD231PD  Y13, Y1, Y9
-	VFMADD231PD  Y14, Y1, Y10
-	VSUBPD       Y9, Y7, Y7
-	VSUBPD       Y10, Y8, Y8
-	VFMADD231PD  Y7, Y13, Y11
-	VFMADD231PD  Y8, Y14, Y12
-	VSUBPD       Y9, Y5, Y7
-	VSUBPD       Y10, Y6, Y8
-	VFMADD231PD  Y7, Y2, Y9
-	VFMADD231PD  Y8, Y2, Y10
-	VSUBPD       Y9, Y5, Y5
-	VSUBPD       Y10, Y6, Y6
-	VFMADD231PD  Y5, Y7, Y11
-	VFMADD231PD  Y6, Y8, Y12
-	VMOVUPD      Y9, (BX)(R10*1)
-	VMOVUPD      Y10, 32(BX)(R10*1)
-	VMOVUPD      Y11, (SI)(R10*1)
-	VMOVUPD      Y12, 32(SI)(R10*1)
-	ADDQ         DI, R10
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop2
-
-skip1:
-	ADDQ         $+8, R9
-	VADDPD       Y3, Y4, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip7
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip7:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move5AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         mean+40(FP), BX
-	MOVQ         squares+48(FP), SI
-	VMOVSD       fromWeight+80(FP), X1
-	VBROADCASTSD X1, Y1
-	VMOVSD       toWeight+88(FP), X2
-	VBROADCASTSD X2, Y2
-	VBROADCASTSD ·constants+0(SB), Y3
-	VMOVAPD      Y3, Y4
-	VMOVAPD      Y3, Y3
-	MOVQ         lanes+64(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         $0x00000000, R8
-	MOVQ         lanes+64(FP), R9
-	SUBQ         $+4, R9
-	JLT          skip1
-
-loop2:
-	MOVQ    scale+24(FP), R10
-	ADDQ    R8, R10
-	VMOVUPD (R10), Y5
-	MOVQ    R8, R10
-	MOVQ    bounds+32(FP), R11
-	MOVQ    rows+56(FP), R11
-
-loop4:
-	VMOVUPD      (DX)(R10*1), Y6
-	VMOVUPD      (CX)(R10*1), Y7
-	VMULPD       Y5, Y6, Y6
-	VFNMADD213PD Y7, Y0, Y6
-	VADDPD       Y6, Y4, Y4
-	VMOVUPD      Y6, (AX)(R10*1)
-	VMOVUPD      (BX)(R10*1), Y8
-	VMOVUPD      (SI)(R10*1), Y9
-	VSUBPD       Y8, Y7, Y10
-	VFMADD231PD  Y10, Y1, Y8
-	VSUBPD       Y8, Y7, Y7
-	VFMADD231PD  Y7, Y10, Y9
-	VSUBPD       Y8, Y6, Y7
-	VFMADD231PD  Y7, Y2, Y8
-	VSUBPD       Y8, Y6, Y6
-	VFMADD231PD  Y6, Y7, Y9
-	VMOVUPD      Y8, (BX)(R10*1)
-	VMOVUPD      Y9, (SI)(R10*1)
-	ADDQ         DI, R10
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop2
-
-skip1:
-	ADDQ         $+4, R9
-	VADDPD       Y3, Y4, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip7
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip7:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move6AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         mean+40(FP), BX
-	MOVQ         squares+48(FP), SI
-	VMOVSD       fromWeight+80(FP), X1
-	VBROADCASTSD X1, Y1
-	VMOVSD       toWeight+88(FP), X2
-	VBROADCASTSD X2, Y2
-	VBROADCASTSD ·constants+0(SB), Y3
-	VMOVAPD      Y3, Y4
-	VMOVAPD      Y3, Y3
-	MOVQ         lanes+64(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         $0x00000000, R8
-	MOVQ         lanes+64(FP), R9
-	SUBQ         $+8, R9
-	JLT          skip1
-
-loop2:
-	MOVQ R8, R10
-	MOVQ bounds+32(FP), R11
-	MOVQ rows+56(FP), R12
-
-loop4:
-	VBROADCASTSD (R11), Y5
-	VBROADCASTSD 8(R11), Y6
-	ADDQ         $+16, R11
-	VMOVUPD      (DX)(R10*1), Y7
-	VMOVUPD      32(DX)(R10*1), Y8
-	VMOVUPD      (CX)(R10*1), Y9
-	VMOVUPD      32(CX)(R10*1), Y10
-	VFNMADD213PD Y9, Y0, Y7
-	VFNMADD213PD Y10, Y0, Y8
-	VADDPD       Y7, Y4, Y4
-	VADDPD       Y8, Y3, Y3
-	VMAXPD       Y7, Y5, Y7
-	VMAXPD       Y8, Y5, Y5
-	VMINPD       Y7, Y6, Y7
-	VMINPD       Y5, Y6, Y5
-	VMOVUPD      Y7, (AX)(R10*1)
-	VMOVUPD      Y5, 32(AX)(R10*1)
-	VMOVUPD      (BX)(R10*1), Y6
-	VMOVUPD      32(BX)(R10*1), Y8
-	VMOVUPD      (SI)(R10*1), Y11
-	VMOVUPD      32(SI)(R10*1), Y12
-	VSUBPD       Y6, Y9, Y13
-	VSUBPD       Y8, Y10, Y14
-	VFMADD231PD  Y13, Y1, Y6
-	VFMADD231PD  Y14, Y1, Y8
-	VSUBPD       Y6, Y9, Y9
-	VSUBPD       Y8, Y10, Y10
-	VFMADD231PD  Y9, Y13, Y11
-	VFMADD231PD  Y10, Y14, Y12
-	VSUBPD       Y6, Y7, Y9
-	VSUBPD       Y8, Y5, Y10
-	VFMADD231PD  Y9, Y2, Y6
-	VFMADD231PD  Y10, Y2, Y8
-	VSUBPD       Y6, Y7, Y7
-	VSUBPD       Y8, Y5, Y5
-	VFMADD231PD  Y7, Y9, Y11
-	VFMADD231PD  Y5, Y10, Y12
-	VMOVUPD      Y6, (BX)(R10*1)
-	VMOVUPD      Y8, 32(BX)(R10*1)
-	VMOVUPD      Y11, (SI)(R10*1)
-	VMOVUPD      Y12, 32(SI)(R10*1)
-	ADDQ         DI, R10
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop2
-
-skip1:
-	ADDQ         $+8, R9
-	VADDPD       Y3, Y4, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip7
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip7:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·move7AVX2(SB), NOSPLIT, $0-97
-	MOVQ         to+0(FP), AX
-	MOVQ         from+8(FP), CX
-	MOVQ         v+16(FP), DX
-	VMOVSD       step+72(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         mean+40(FP), BX
-	MOVQ         squares+48(FP), SI
-	VMOVSD       fromWeight+80(FP), X1
-	VBROADCASTSD X1, Y1
-	VMOVSD       toWeight+88(FP), X2
-	VBROADCASTSD X2, Y2
-	VBROADCASTSD ·constants+0(SB), Y3
-	VMOVAPD      Y3, Y4
-	VMOVAPD      Y3, Y3
-	MOVQ         lanes+64(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         $0x00000000, R8
-	MOVQ         lanes+64(FP), R9
-	SUBQ         $+4, R9
-	JLT          skip1
-
-loop2:
-	MOVQ    scale+24(FP), R10
-	ADDQ    R8, R10
-	VMOVUPD (R10), Y5
-	MOVQ    R8, R10
-	MOVQ    bounds+32(FP), R11
-	MOVQ    rows+56(FP), R12
-
-loop4:
-	VBROADCASTSD (R11), Y6
-	VBROADCASTSD 8(R11), Y7
-	ADDQ         $+16, R11
-	VMOVUPD      (DX)(R10*1), Y8
-	VMOVUPD      (CX)(R10*1), Y9
-	VMULPD       Y5, Y8, Y8
-	VFNMADD213PD Y9, Y0, Y8
-	VADDPD       Y8, Y4, Y4
-	VMAXPD       Y8, Y6, Y6
-	VMINPD       Y6, Y7, Y6
-	VMOVUPD      Y6, (AX)(R10*1)
-	VMOVUPD      (BX)(R10*1), Y7
-	VMOVUPD      (SI)(R10*1), Y8
-	VSUBPD       Y7, Y9, Y10
-	VFMADD231PD  Y10, Y1, Y7
-	VSUBPD       Y7, Y9, Y9
-	VFMADD231PD  Y9, Y10, Y8
-	VSUBPD       Y7, Y6, Y9
-	VFMADD231PD  Y9, Y2, Y7
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y6, Y9, Y8
-	VMOVUPD      Y7, (BX)(R10*1)
-	VMOVUPD      Y8, (SI)(R10*1)
-	ADDQ         DI, R10
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop2
-
-skip1:
-	ADDQ         $+4, R9
-	VADDPD       Y3, Y4, Y0
-	VSUBPD       Y0, Y0, Y0
-	VBROADCASTSD ·constants+0(SB), Y1
-	VCMPPD       $0x03, Y1, Y0, Y0
-	VTESTPD      Y0, Y0
-	JZ           skip7
-	MOVB         $0x00, AL
-	MOVB         AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
-skip7:
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+96(FP)
-	VZEROUPPER
-	RET
-
 TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ lanes+32(FP), AX
 	SHLQ $0x03, AX
@@ -4906,6 +4085,734 @@ skip6:
 
 skip1:
 	ADDQ $+8, BX
+	VZEROUPPER
+	RET
+
+TEXT ·move0AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R8
+	SUBQ         $+16, R8
+	JLT          skip1
+
+loop2:
+	MOVQ DI, R9
+	MOVQ Move_bounds+0(AX), R10
+	MOVQ Move_rows+0(AX), R10
+
+loop4:
+	VMOVUPD      (BX)(R9*1), Y3
+	VMOVUPD      32(BX)(R9*1), Y4
+	VMOVUPD      64(BX)(R9*1), Y5
+	VMOVUPD      96(BX)(R9*1), Y6
+	VMOVUPD      (DX)(R9*1), Y7
+	VMOVUPD      32(DX)(R9*1), Y8
+	VMOVUPD      64(DX)(R9*1), Y9
+	VMOVUPD      96(DX)(R9*1), Y10
+	VFNMADD231PD Y3, Y0, Y7
+	VFNMADD231PD Y4, Y0, Y8
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VMOVUPD      Y7, (CX)(R9*1)
+	VMOVUPD      Y8, 32(CX)(R9*1)
+	VMOVUPD      Y9, 64(CX)(R9*1)
+	VMOVUPD      Y10, 96(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          loop4
+	ADDQ         $+128, DI
+	SUBQ         $+16, R8
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, R8
+	SUBQ $+8, R8
+	JLT  skip7
+
+loop8:
+	MOVQ DI, R9
+	MOVQ Move_bounds+0(AX), R10
+	MOVQ Move_rows+0(AX), R10
+
+loop10:
+	VMOVUPD      (BX)(R9*1), Y3
+	VMOVUPD      32(BX)(R9*1), Y4
+	VMOVUPD      (DX)(R9*1), Y5
+	VMOVUPD      32(DX)(R9*1), Y6
+	VFNMADD231PD Y3, Y0, Y5
+	VFNMADD231PD Y4, Y0, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y1, Y1
+	VMOVUPD      Y5, (CX)(R9*1)
+	VMOVUPD      Y6, 32(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          loop10
+	ADDQ         $+64, DI
+	SUBQ         $+8, R8
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, R8
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move1AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R8
+	SUBQ         $+16, R8
+	JLT          skip1
+
+loop2:
+	MOVQ    Move_scale+0(AX), R9
+	VMOVUPD (R9)(DI*1), Y3
+	VMOVUPD 32(R9)(DI*1), Y4
+	VMOVUPD 64(R9)(DI*1), Y5
+	VMOVUPD 96(R9)(DI*1), Y6
+	MOVQ    DI, R9
+	MOVQ    Move_bounds+0(AX), R10
+	MOVQ    Move_rows+0(AX), R10
+
+loop4:
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VMOVUPD      96(BX)(R9*1), Y10
+	VMOVUPD      (DX)(R9*1), Y11
+	VMOVUPD      32(DX)(R9*1), Y12
+	VMOVUPD      64(DX)(R9*1), Y13
+	VMOVUPD      96(DX)(R9*1), Y14
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y5, Y9, Y9
+	VMULPD       Y6, Y10, Y10
+	VFNMADD231PD Y7, Y0, Y11
+	VFNMADD231PD Y8, Y0, Y12
+	VFNMADD231PD Y9, Y0, Y13
+	VFNMADD231PD Y10, Y0, Y14
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VADDPD       Y13, Y2, Y2
+	VADDPD       Y14, Y1, Y1
+	VMOVUPD      Y11, (CX)(R9*1)
+	VMOVUPD      Y12, 32(CX)(R9*1)
+	VMOVUPD      Y13, 64(CX)(R9*1)
+	VMOVUPD      Y14, 96(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          loop4
+	ADDQ         $+128, DI
+	SUBQ         $+16, R8
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, R8
+	SUBQ $+8, R8
+	JLT  skip7
+
+loop8:
+	MOVQ    Move_scale+0(AX), R9
+	VMOVUPD (R9)(DI*1), Y3
+	VMOVUPD 32(R9)(DI*1), Y4
+	MOVQ    DI, R9
+	MOVQ    Move_bounds+0(AX), R10
+	MOVQ    Move_rows+0(AX), R10
+
+loop10:
+	VMOVUPD      (BX)(R9*1), Y5
+	VMOVUPD      32(BX)(R9*1), Y6
+	VMOVUPD      (DX)(R9*1), Y7
+	VMOVUPD      32(DX)(R9*1), Y8
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y4, Y6, Y6
+	VFNMADD231PD Y5, Y0, Y7
+	VFNMADD231PD Y6, Y0, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VMOVUPD      Y7, (CX)(R9*1)
+	VMOVUPD      Y8, 32(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          loop10
+	ADDQ         $+64, DI
+	SUBQ         $+8, R8
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, R8
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move2AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R8
+	SUBQ         $+16, R8
+	JLT          skip1
+
+loop2:
+	MOVQ DI, R9
+	MOVQ Move_bounds+0(AX), R10
+	MOVQ Move_rows+0(AX), R11
+
+loop4:
+	VMOVUPD      (BX)(R9*1), Y3
+	VMOVUPD      32(BX)(R9*1), Y4
+	VMOVUPD      64(BX)(R9*1), Y5
+	VMOVUPD      96(BX)(R9*1), Y6
+	VMOVUPD      (DX)(R9*1), Y7
+	VMOVUPD      32(DX)(R9*1), Y8
+	VMOVUPD      64(DX)(R9*1), Y9
+	VMOVUPD      96(DX)(R9*1), Y10
+	VFNMADD231PD Y3, Y0, Y7
+	VFNMADD231PD Y4, Y0, Y8
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD (R10), Y3
+	VMAXPD       Y7, Y3, Y4
+	VMAXPD       Y8, Y3, Y5
+	VMAXPD       Y9, Y3, Y6
+	VMAXPD       Y10, Y3, Y3
+	VBROADCASTSD 8(R10), Y7
+	VMINPD       Y4, Y7, Y4
+	VMINPD       Y5, Y7, Y5
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y3, Y7, Y3
+	ADDQ         $0x10, R10
+	VMOVUPD      Y4, (CX)(R9*1)
+	VMOVUPD      Y5, 32(CX)(R9*1)
+	VMOVUPD      Y6, 64(CX)(R9*1)
+	VMOVUPD      Y3, 96(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R11
+	JNZ          loop4
+	ADDQ         $+128, DI
+	SUBQ         $+16, R8
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, R8
+	SUBQ $+8, R8
+	JLT  skip7
+
+loop8:
+	MOVQ DI, R9
+	MOVQ Move_bounds+0(AX), R10
+	MOVQ Move_rows+0(AX), R11
+
+loop10:
+	VMOVUPD      (BX)(R9*1), Y3
+	VMOVUPD      32(BX)(R9*1), Y4
+	VMOVUPD      (DX)(R9*1), Y5
+	VMOVUPD      32(DX)(R9*1), Y6
+	VFNMADD231PD Y3, Y0, Y5
+	VFNMADD231PD Y4, Y0, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y1, Y1
+	VBROADCASTSD (R10), Y3
+	VMAXPD       Y5, Y3, Y4
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD 8(R10), Y5
+	VMINPD       Y4, Y5, Y4
+	VMINPD       Y3, Y5, Y3
+	ADDQ         $0x10, R10
+	VMOVUPD      Y4, (CX)(R9*1)
+	VMOVUPD      Y3, 32(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R11
+	JNZ          loop10
+	ADDQ         $+64, DI
+	SUBQ         $+8, R8
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, R8
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move3AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VMOVAPD      Y1, Y2
+	VMOVAPD      Y1, Y1
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R8
+	SUBQ         $+16, R8
+	JLT          skip1
+
+loop2:
+	MOVQ    Move_scale+0(AX), R9
+	VMOVUPD (R9)(DI*1), Y3
+	VMOVUPD 32(R9)(DI*1), Y4
+	VMOVUPD 64(R9)(DI*1), Y5
+	VMOVUPD 96(R9)(DI*1), Y6
+	MOVQ    DI, R9
+	MOVQ    Move_bounds+0(AX), R10
+	MOVQ    Move_rows+0(AX), R11
+
+loop4:
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VMOVUPD      96(BX)(R9*1), Y10
+	VMOVUPD      (DX)(R9*1), Y11
+	VMOVUPD      32(DX)(R9*1), Y12
+	VMOVUPD      64(DX)(R9*1), Y13
+	VMOVUPD      96(DX)(R9*1), Y14
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y5, Y9, Y9
+	VMULPD       Y6, Y10, Y10
+	VFNMADD231PD Y7, Y0, Y11
+	VFNMADD231PD Y8, Y0, Y12
+	VFNMADD231PD Y9, Y0, Y13
+	VFNMADD231PD Y10, Y0, Y14
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VADDPD       Y13, Y2, Y2
+	VADDPD       Y14, Y1, Y1
+	VBROADCASTSD (R10), Y7
+	VMAXPD       Y11, Y7, Y8
+	VMAXPD       Y12, Y7, Y9
+	VMAXPD       Y13, Y7, Y10
+	VMAXPD       Y14, Y7, Y7
+	VBROADCASTSD 8(R10), Y11
+	VMINPD       Y8, Y11, Y8
+	VMINPD       Y9, Y11, Y9
+	VMINPD       Y10, Y11, Y10
+	VMINPD       Y7, Y11, Y7
+	ADDQ         $0x10, R10
+	VMOVUPD      Y8, (CX)(R9*1)
+	VMOVUPD      Y9, 32(CX)(R9*1)
+	VMOVUPD      Y10, 64(CX)(R9*1)
+	VMOVUPD      Y7, 96(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R11
+	JNZ          loop4
+	ADDQ         $+128, DI
+	SUBQ         $+16, R8
+	JGE          loop2
+
+skip1:
+	ADDQ $+16, R8
+	SUBQ $+8, R8
+	JLT  skip7
+
+loop8:
+	MOVQ    Move_scale+0(AX), R9
+	VMOVUPD (R9)(DI*1), Y3
+	VMOVUPD 32(R9)(DI*1), Y4
+	MOVQ    DI, R9
+	MOVQ    Move_bounds+0(AX), R10
+	MOVQ    Move_rows+0(AX), R11
+
+loop10:
+	VMOVUPD      (BX)(R9*1), Y5
+	VMOVUPD      32(BX)(R9*1), Y6
+	VMOVUPD      (DX)(R9*1), Y7
+	VMOVUPD      32(DX)(R9*1), Y8
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y4, Y6, Y6
+	VFNMADD231PD Y5, Y0, Y7
+	VFNMADD231PD Y6, Y0, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VBROADCASTSD (R10), Y5
+	VMAXPD       Y7, Y5, Y6
+	VMAXPD       Y8, Y5, Y5
+	VBROADCASTSD 8(R10), Y7
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y5, Y7, Y5
+	ADDQ         $0x10, R10
+	VMOVUPD      Y6, (CX)(R9*1)
+	VMOVUPD      Y5, 32(CX)(R9*1)
+	ADDQ         SI, R9
+	DECQ         R11
+	JNZ          loop10
+	ADDQ         $+64, DI
+	SUBQ         $+8, R8
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, R8
+	VADDPD       Y1, Y2, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move4AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	MOVQ         Move_moments+0(AX), SI
+	MOVQ         Move_first+0(AX), DI
+	MOVQ         Moments_Mean+0(SI), R8
+	MOVQ         Moments_Squares+0(SI), R9
+	LEAQ         (R8)(DI*8), R8
+	LEAQ         (R9)(DI*8), R9
+	VBROADCASTSD Moments_FromWeight+0(SI), Y1
+	VBROADCASTSD Moments_ToWeight+0(SI), Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+8, R10
+	JLT          skip1
+
+loop2:
+	MOVQ DI, R11
+	MOVQ Move_bounds+0(AX), R12
+	MOVQ Move_rows+0(AX), R12
+
+loop4:
+	VMOVUPD      (BX)(R11*1), Y5
+	VMOVUPD      32(BX)(R11*1), Y6
+	VMOVUPD      (DX)(R11*1), Y7
+	VMOVUPD      32(DX)(R11*1), Y8
+	VFNMADD213PD Y7, Y0, Y5
+	VFNMADD213PD Y8, Y0, Y6
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VMOVUPD      Y5, (CX)(R11*1)
+	VMOVUPD      Y6, 32(CX)(R11*1)
+	VMOVUPD      (R8)(R11*1), Y9
+	VMOVUPD      32(R8)(R11*1), Y10
+	VMOVUPD      (R9)(R11*1), Y11
+	VMOVUPD      32(R9)(R11*1), Y12
+	VSUBPD       Y9, Y7, Y13
+	VSUBPD       Y10, Y8, Y14
+	VFMADD231PD  Y13, Y1, Y9
+	VFMADD231PD  Y14, Y1, Y10
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y10, Y8, Y8
+	VFMADD231PD  Y7, Y13, Y11
+	VFMADD231PD  Y8, Y14, Y12
+	VSUBPD       Y9, Y5, Y7
+	VSUBPD       Y10, Y6, Y8
+	VFMADD231PD  Y7, Y2, Y9
+	VFMADD231PD  Y8, Y2, Y10
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y10, Y6, Y6
+	VFMADD231PD  Y5, Y7, Y11
+	VFMADD231PD  Y6, Y8, Y12
+	VMOVUPD      Y9, (R8)(R11*1)
+	VMOVUPD      Y10, 32(R8)(R11*1)
+	VMOVUPD      Y11, (R9)(R11*1)
+	VMOVUPD      Y12, 32(R9)(R11*1)
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          loop4
+	ADDQ         $+64, DI
+	SUBQ         $+8, R10
+	JGE          loop2
+
+skip1:
+	ADDQ         $+8, R10
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move5AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	MOVQ         Move_moments+0(AX), SI
+	MOVQ         Move_first+0(AX), DI
+	MOVQ         Moments_Mean+0(SI), R8
+	MOVQ         Moments_Squares+0(SI), R9
+	LEAQ         (R8)(DI*8), R8
+	LEAQ         (R9)(DI*8), R9
+	VBROADCASTSD Moments_FromWeight+0(SI), Y1
+	VBROADCASTSD Moments_ToWeight+0(SI), Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+4, R10
+	JLT          skip1
+
+loop2:
+	MOVQ    Move_scale+0(AX), R11
+	VMOVUPD (R11)(DI*1), Y5
+	MOVQ    DI, R11
+	MOVQ    Move_bounds+0(AX), R12
+	MOVQ    Move_rows+0(AX), R12
+
+loop4:
+	VMOVUPD      (BX)(R11*1), Y6
+	VMOVUPD      (DX)(R11*1), Y7
+	VMULPD       Y5, Y6, Y6
+	VFNMADD213PD Y7, Y0, Y6
+	VADDPD       Y6, Y4, Y4
+	VMOVUPD      Y6, (CX)(R11*1)
+	VMOVUPD      (R8)(R11*1), Y8
+	VMOVUPD      (R9)(R11*1), Y9
+	VSUBPD       Y8, Y7, Y10
+	VFMADD231PD  Y10, Y1, Y8
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y7, Y10, Y9
+	VSUBPD       Y8, Y6, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y9
+	VMOVUPD      Y8, (R8)(R11*1)
+	VMOVUPD      Y9, (R9)(R11*1)
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          loop4
+	ADDQ         $+32, DI
+	SUBQ         $+4, R10
+	JGE          loop2
+
+skip1:
+	ADDQ         $+4, R10
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move6AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	MOVQ         Move_moments+0(AX), SI
+	MOVQ         Move_first+0(AX), DI
+	MOVQ         Moments_Mean+0(SI), R8
+	MOVQ         Moments_Squares+0(SI), R9
+	LEAQ         (R8)(DI*8), R8
+	LEAQ         (R9)(DI*8), R9
+	VBROADCASTSD Moments_FromWeight+0(SI), Y1
+	VBROADCASTSD Moments_ToWeight+0(SI), Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+8, R10
+	JLT          skip1
+
+loop2:
+	MOVQ DI, R11
+	MOVQ Move_bounds+0(AX), R12
+	MOVQ Move_rows+0(AX), R13
+
+loop4:
+	VMOVUPD      (BX)(R11*1), Y5
+	VMOVUPD      32(BX)(R11*1), Y6
+	VMOVUPD      (DX)(R11*1), Y7
+	VMOVUPD      32(DX)(R11*1), Y8
+	VFNMADD213PD Y7, Y0, Y5
+	VFNMADD213PD Y8, Y0, Y6
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y9
+	VMAXPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y9, Y6
+	VBROADCASTSD 8(R12), Y9
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y6, Y9, Y6
+	ADDQ         $0x10, R12
+	VMOVUPD      Y5, (CX)(R11*1)
+	VMOVUPD      Y6, 32(CX)(R11*1)
+	VMOVUPD      (R8)(R11*1), Y9
+	VMOVUPD      32(R8)(R11*1), Y10
+	VMOVUPD      (R9)(R11*1), Y11
+	VMOVUPD      32(R9)(R11*1), Y12
+	VSUBPD       Y9, Y7, Y13
+	VSUBPD       Y10, Y8, Y14
+	VFMADD231PD  Y13, Y1, Y9
+	VFMADD231PD  Y14, Y1, Y10
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y10, Y8, Y8
+	VFMADD231PD  Y7, Y13, Y11
+	VFMADD231PD  Y8, Y14, Y12
+	VSUBPD       Y9, Y5, Y7
+	VSUBPD       Y10, Y6, Y8
+	VFMADD231PD  Y7, Y2, Y9
+	VFMADD231PD  Y8, Y2, Y10
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y10, Y6, Y6
+	VFMADD231PD  Y5, Y7, Y11
+	VFMADD231PD  Y6, Y8, Y12
+	VMOVUPD      Y9, (R8)(R11*1)
+	VMOVUPD      Y10, 32(R8)(R11*1)
+	VMOVUPD      Y11, (R9)(R11*1)
+	VMOVUPD      Y12, 32(R9)(R11*1)
+	ADDQ         SI, R11
+	DECQ         R13
+	JNZ          loop4
+	ADDQ         $+64, DI
+	SUBQ         $+8, R10
+	JGE          loop2
+
+skip1:
+	ADDQ         $+8, R10
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move7AVX2(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Y0
+	MOVQ         Move_moments+0(AX), SI
+	MOVQ         Move_first+0(AX), DI
+	MOVQ         Moments_Mean+0(SI), R8
+	MOVQ         Moments_Squares+0(SI), R9
+	LEAQ         (R8)(DI*8), R8
+	LEAQ         (R9)(DI*8), R9
+	VBROADCASTSD Moments_FromWeight+0(SI), Y1
+	VBROADCASTSD Moments_ToWeight+0(SI), Y2
+	VBROADCASTSD ·constants+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VMOVAPD      Y3, Y3
+	MOVQ         Move_lanes+0(AX), SI
+	SHLQ         $0x03, SI
+	MOVQ         $0x00000000, DI
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+4, R10
+	JLT          skip1
+
+loop2:
+	MOVQ    Move_scale+0(AX), R11
+	VMOVUPD (R11)(DI*1), Y5
+	MOVQ    DI, R11
+	MOVQ    Move_bounds+0(AX), R12
+	MOVQ    Move_rows+0(AX), R13
+
+loop4:
+	VMOVUPD      (BX)(R11*1), Y6
+	VMOVUPD      (DX)(R11*1), Y7
+	VMULPD       Y5, Y6, Y6
+	VFNMADD213PD Y7, Y0, Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD (R12), Y8
+	VMAXPD       Y6, Y8, Y6
+	VBROADCASTSD 8(R12), Y8
+	VMINPD       Y6, Y8, Y6
+	ADDQ         $0x10, R12
+	VMOVUPD      Y6, (CX)(R11*1)
+	VMOVUPD      (R8)(R11*1), Y8
+	VMOVUPD      (R9)(R11*1), Y9
+	VSUBPD       Y8, Y7, Y10
+	VFMADD231PD  Y10, Y1, Y8
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y7, Y10, Y9
+	VSUBPD       Y8, Y6, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  Y6, Y7, Y9
+	VMOVUPD      Y8, (R8)(R11*1)
+	VMOVUPD      Y9, (R9)(R11*1)
+	ADDQ         SI, R11
+	DECQ         R13
+	JNZ          loop4
+	ADDQ         $+32, DI
+	SUBQ         $+4, R10
+	JGE          loop2
+
+skip1:
+	ADDQ         $+4, R10
+	VADDPD       Y3, Y4, Y0
+	VSUBPD       Y0, Y0, Y0
+	VBROADCASTSD ·constants+0(SB), Y1
+	VCMPPD       $0x03, Y1, Y0, Y0
+	VTESTPD      Y0, Y0
+	SETEQ        Move_ordinary+0(AX)
 	VZEROUPPER
 	RET
 

@@ -6,6 +6,8 @@ package simd
 
 var opKernels, scalarKernels [pathCount][opCount]func(*Call)
 
+var moveKernels [pathCount][moveKinds]func(*Move)
+
 func stepKernel(to, from, v *float64, n int, step float64) { panic("unreachable") }
 
 func accumulateKernel(sum, x *float64, n int) { panic("unreachable") }
@@ -15,38 +17,6 @@ func momentsKernel(sum, squares, x, shift *float64, n int) { panic("unreachable"
 func welfordKernel(mean, squares, x *float64, n int, weight float64) { panic("unreachable") }
 
 func withinKernel(x *float64, n int, limit float64) bool { panic("unreachable") }
-
-func move0Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move1Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move2Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move3Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move4Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move5Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move6Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
-
-func move7Kernel(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool {
-	panic("unreachable")
-}
 
 func sumRowsKernel(dst, x *float64, rows, size, lanes int) { panic("unreachable") }
 

@@ -4,15 +4,21 @@ import "github.com/poise/poise/vi"
 
 // A Move is all that a step does to some rows of x, in one pass over memory:
 //
-//	to = from − step·(Scale·v), held to Bounds
+//	to = from − step·(scale·v), held to bounds
 //
-// On whole vectors of lanes it gives the very bits of Mul, Step, Clamp and Welford in turn.
+// It gives the very bits of Mul, Step, Clamp and Welford in turn. The assembly reads its fields by name.
 type Move struct {
-	First, Rows, Lanes int
-	// Scale, if not nil, has a factor for each lane. V then stands for the move's rows of v.
-	Scale, V []float64
-	// Bounds, if not nil, has the least and the greatest value of each of the move's rows.
-	Bounds []float64
+	// kernels has one without moments and one with.
+	kernels [2]func(*Move)
+	// The move covers the entries from first up to end, as so many rows of so many lanes.
+	first, end, rows, lanes int
+	scale, bounds           []float64
+
+	// The rest is of the run at hand.
+	to, from, v []float64
+	step        float64
+	moments     *Moments
+	ordinary    bool
 }
 
 // Moments are running ones, as Welford keeps them, that take in both ends of a move.
@@ -21,70 +27,70 @@ type Moments struct {
 	FromWeight, ToWeight float64
 }
 
-// moveKernels has the kernel for each set of these parts.
+// There is a kernel for each set of these parts.
 const (
 	scaled = 1 << iota
 	bounded
 	recorded
+	moveKinds
 )
 
-var moveKernels = [...]func(to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64) bool{
-	move0Kernel, move1Kernel, move2Kernel, move3Kernel, move4Kernel, move5Kernel, move6Kernel, move7Kernel,
-}
-
-// Run takes the data of whole blocks, of which to may be either of the others. The moments may be
-// nil. It returns false if a result was not finite before the bounds held it, and may for huge ones.
-func (m *Move) Run(to, from, v []float64, step float64, moments *Moments) (ordinary bool) {
-	rows, lanes := m.Rows, m.Lanes
-	first, end := m.First*lanes, (m.First+rows)*lanes
-	to, from, v = to[first:end], from[first:end], v[first:end]
-	if m.Scale != nil {
-		v = m.V[:len(to)]
+// NewMove prepares to move the rows from first up to end. The bounds are nil, or have the least and
+// the greatest value of each of those rows. If scale is not nil, it has a factor for each lane, and
+// array then stands for the move's rows of v.
+func NewMove(first, end, lanes int, bounds, scale, array []float64) Move {
+	mustFit(first < end && lanes%vi.LaneMultiple == 0)
+	m, parts := Move{first: first * lanes, end: end * lanes, rows: end - first, lanes: lanes}, 0
+	if scale != nil {
+		parts, m.scale, m.v = parts|scaled, scale[:lanes], array[:m.end-m.first]
 	}
-	if !vectorizes(vi.Block{Lanes: lanes, Data: to}) {
-		return m.runInGo(to, from, v, step, moments)
-	}
-	var (
-		parts                        int
-		scale, bounds, mean, squares *float64
-		fromWeight, toWeight         float64
-	)
-	if m.Scale != nil {
-		parts, scale = parts|scaled, &m.Scale[:lanes][0]
-	}
-	if m.Bounds != nil {
-		parts, bounds = parts|bounded, &m.Bounds[:2*rows][0]
+	if bounds != nil {
+		parts, m.bounds = parts|bounded, bounds[:2*m.rows]
 	}
 	if parts == 0 {
-		rows, lanes = 1, len(to)
+		m.rows, m.lanes = 1, m.end-m.first
 	}
-	if moments != nil {
-		parts, mean, squares = parts|recorded, &moments.Mean[first:end][0], &moments.Squares[first:end][0]
-		fromWeight, toWeight = moments.FromWeight, moments.ToWeight
+	if m.kernels = [2]func(*Move){moveKernels[active][parts], moveKernels[active][parts|recorded]}; active == plainGo {
+		m.kernels = [2]func(*Move){moveInGo, moveInGo}
 	}
-	return moveKernels[parts](&to[0], &from[0], &v[0], scale, bounds, mean, squares, rows, lanes, step, fromWeight, toWeight)
+	return m
 }
 
-func (m *Move) runInGo(to, from, v []float64, step float64, moments *Moments) (finite bool) {
-	first := m.First * m.Lanes
-	if moments != nil {
-		Welford(moments.Mean[first:][:len(to)], moments.Squares[first:], from, moments.FromWeight)
+// Run takes whole blocks, of which to may be either of the others. The moments may be nil. It
+// returns false if a result was not finite before the bounds held it, and may for huge ones.
+func (m *Move) Run(to, from, v []float64, step float64, moments *Moments) (ordinary bool) {
+	m.to, m.from, m.step, m.moments = to[m.first:m.end], from[m.first:m.end], step, moments
+	if m.scale == nil {
+		m.v = v[m.first:m.end]
 	}
-	if m.Scale == nil {
-		Step(to, from, step, v)
+	if moments == nil {
+		m.kernels[0](m)
+	} else {
+		mustFit(min(len(moments.Mean), len(moments.Squares)) >= m.end)
+		m.kernels[1](m)
 	}
-	for row := 0; m.Scale != nil && row < len(to); row += m.Lanes {
-		for lane, scale := range m.Scale[:m.Lanes] {
-			to[row+lane] = from[row+lane] - step*float64(scale*v[row+lane])
+	return m.ordinary
+}
+
+func moveInGo(m *Move) {
+	to, from, v := m.to, m.from, m.v
+	if m.moments != nil {
+		Welford(m.moments.Mean[m.first:m.end], m.moments.Squares[m.first:], from, m.moments.FromWeight)
+	}
+	if m.scale == nil {
+		Step(to, from, m.step, v)
+	}
+	for row := 0; m.scale != nil && row < len(to); row += m.lanes {
+		for lane, scale := range m.scale {
+			to[row+lane] = from[row+lane] - m.step*float64(scale*v[row+lane])
 		}
 	}
-	finite = Finite(to)
-	for row := 0; m.Bounds != nil && row < m.Rows; row++ {
-		x, low, high := to[row*m.Lanes:][:m.Lanes], m.Bounds[2*row], m.Bounds[2*row+1]
+	m.ordinary = Finite(to)
+	for row := range len(m.bounds) / 2 {
+		x, low, high := to[row*m.lanes:][:m.lanes], m.bounds[2*row], m.bounds[2*row+1]
 		tabulate(x, func(lane int) float64 { return clamp(x[lane], low, high) })
 	}
-	if moments != nil {
-		Welford(moments.Mean[first:][:len(to)], moments.Squares[first:], to, moments.ToWeight)
+	if m.moments != nil {
+		Welford(m.moments.Mean[m.first:m.end], m.moments.Squares[m.first:], to, m.moments.ToWeight)
 	}
-	return finite
 }

@@ -79,33 +79,32 @@ func (o operation) general() (arity int, formula func([]vec) vec) {
 	return 4, func(v []vec) vec { return o.formula.(func(a, b, c, d vec) vec)(v[0], v[1], v[2], v[3]) }
 }
 
-// A callPointer reaches the fields of a simd.Call, by their names in go_asm.h.
-type callPointer struct{ reg.Register }
+// A structPointer reaches the fields of a struct of package simd, by their names in go_asm.h.
+type structPointer struct{ reg.Register }
 
-func (c callPointer) field(name string) address {
+func (c structPointer) field(name string) address {
 	return address{Symbol: operand.Symbol{Name: name}, Base: c.Register}
 }
 
-// cursorField counts the result as cursor 0.
-func (c callPointer) cursorField(i int, name string) address {
+// cursorField is of a simd.Call, whose result is cursor 0.
+func (c structPointer) cursorField(i int, name string) address {
 	return c.field(fmt.Sprintf("Call_cursors+%d*cursor__size+cursor_%s", i, name))
 }
 
 // withScalar keeps the scalar in a register, and needs no branches and one offset.
 func withScalar(k *kernel, arity int, formula func([]vec) vec) {
-	call := callPointer{k.argument("call")}
+	call := structPointer{k.argument("call")}
 	pointers := make([]reg.Register, 1+arity)
 	for i := range pointers {
 		pointers[i] = k.copyOf(call.cursorField(i, "data"))
 	}
-	scalar, offset := k.broadcast(at(pointers[1])), k.copyOf(operand.U32(0))
-	k.across(call.field("Call_sweepLength"), func() {
+	scalar := k.broadcast(at(pointers[1]))
+	k.along(call.field("Call_sweepLength"), func(offset reg.Register) {
 		operands := []vec{scalar}
 		for _, p := range pointers[2:] {
 			operands = append(operands, k.load(indexed(p, offset, 1)))
 		}
 		formula(operands).store(indexed(pointers[0], offset, 1))
-		k.advance(offset)
 	})
 }
 
@@ -113,7 +112,7 @@ func withScalar(k *kernel, arity int, formula func([]vec) vec) {
 // broadcast instead of loaded, which costs a branch that is always predicted.
 func entrywise(k *kernel, arity int, formula func([]vec) vec) {
 	k.narrowest = 1
-	call := callPointer{k.argument("call")}
+	call := structPointer{k.argument("call")}
 	field, cursorField := call.field, call.cursorField
 	shared := k.copyOf(field("Call_shared"))
 	pointers, steps := make([]reg.Register, 1+arity), make([]reg.Register, 1+arity)

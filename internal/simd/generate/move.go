@@ -3,10 +3,11 @@ package main
 import (
 	"fmt"
 
+	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The parts that a simd.Move may have. There is a kernel for each combination.
+// The parts that a simd.Move may have. There is a kernel for each set of them.
 const (
 	scaled = 1 << iota
 	bounded
@@ -15,54 +16,58 @@ const (
 )
 
 func moveKernels() (kernels []description) {
-	const parameters = "to, from, v, scale, bounds, mean, squares *float64, rows, lanes int, step, fromWeight, toWeight float64"
 	for parts := range moveKinds {
-		kernels = append(kernels, description{fmt.Sprint("move", parts), parameters, "bool", func(k *kernel) { move(k, parts) }})
+		kernels = append(kernels, description{fmt.Sprint("move", parts), "move *Move", "", func(k *kernel) { move(k, parts) }})
 	}
 	return kernels
 }
 
 func move(k *kernel, parts int) {
-	to, from, v, step := k.argument("to"), k.argument("from"), k.argument("v"), k.number("step")
-	var means, sums reg.Register
-	var fromWeight, toWeight vec
+	field := structPointer{k.argument("move")}.field
+	to, from, v, step := k.copyOf(field("Move_to")), k.copyOf(field("Move_from")), k.copyOf(field("Move_v")), k.broadcast(field("Move_step"))
+	record := func(func(reg.Register) address, vec, vec) {}
 	if parts&recorded != 0 {
-		means, sums, fromWeight, toWeight = k.argument("mean"), k.argument("squares"), k.number("fromWeight"), k.number("toWeight")
+		record = recorder(k, structPointer{k.copyOf(field("Move_moments"))}, k.copyOf(field("Move_first")))
 	}
 	// The adders are idle, so a total is the cheapest way to notice what is not finite.
 	totals := k.variableOf(2, k.vec(0))
-	run := func(offset reg.Register, scale, low, high vec) {
+	k.stripsOf(field("Move_lanes"), func(first, stride reg.Register) {
+		var scale vec
+		if parts&scaled != 0 {
+			scale = k.load(indexed(k.copyOf(field("Move_scale")), first, 1))
+		}
+		offset, bounds := k.copyOf(first), k.copyOf(field("Move_bounds"))
 		entry := func(block reg.Register) address { return indexed(block, offset, 1) }
-		direction, old := k.load(entry(v)), k.load(entry(from))
-		if parts&scaled != 0 {
-			direction = direction.mul(scale)
-		}
-		moved := direction.negMulAdd(step, old)
-		for i, r := range moved.registers {
-			k.write("VADDPD", r, totals.at(i), totals.at(i))
-		}
-		if parts&bounded != 0 {
-			moved = moved.atLeast(low).atMost(high)
-		}
-		if moved.store(entry(to)); parts&recorded != 0 {
-			moments{k.load(entry(means)), k.load(entry(sums))}.with(old, fromWeight).with(moved, toWeight).store(entry(means), entry(sums))
-		}
-	}
-	k.strips(func(first, stride reg.Register) {
-		var scale, low, high vec
-		if parts&scaled != 0 {
-			scale = k.load(at(k.pointer("scale", first)))
-		}
-		offset, bounds := k.copyOf(first), k.argument("bounds")
-		k.times(k.slot("rows"), func() {
-			if parts&bounded != 0 {
-				low, high = k.broadcast(at(bounds)), k.broadcast(at(bounds).Offset(8))
-				k.ADDQ(immediate(16), bounds)
+		k.times(field("Move_rows"), func() {
+			direction, old := k.load(entry(v)), k.load(entry(from))
+			if parts&scaled != 0 {
+				direction = direction.mul(scale)
 			}
-			run(offset, scale, low, high)
+			moved := direction.negMulAdd(step, old)
+			for i, r := range moved.registers {
+				k.write("VADDPD", r, totals.at(i), totals.at(i))
+			}
+			if parts&bounded != 0 {
+				moved = moved.atLeast(k.broadcast(at(bounds))).atMost(k.broadcast(at(bounds).Offset(8)))
+				k.ADDQ(operand.U8(16), bounds)
+			}
+			moved.store(entry(to))
+			record(entry, old, moved)
 			k.ADDQ(stride, offset)
 		})
 	})
 	total := totals.part(0).add(totals.part(1))
-	k.refuse(total.sub(total).unordered(0))
+	total.sub(total).unordered(0).test()
+	k.SETEQ(field("Move_ordinary"))
+}
+
+// recorder loads a simd.Moments, and returns what takes both ends of a move into an entry of it.
+func recorder(k *kernel, m structPointer, first reg.Register) func(entry func(reg.Register) address, from, to vec) {
+	means, sums := k.copyOf(m.field("Moments_Mean")), k.copyOf(m.field("Moments_Squares"))
+	k.LEAQ(indexed(means, first, 8), means)
+	k.LEAQ(indexed(sums, first, 8), sums)
+	fromWeight, toWeight := k.broadcast(m.field("Moments_FromWeight")), k.broadcast(m.field("Moments_ToWeight"))
+	return func(entry func(reg.Register) address, from, to vec) {
+		moments{k.load(entry(means)), k.load(entry(sums))}.with(from, fromWeight).with(to, toWeight).store(entry(means), entry(sums))
+	}
 }
