@@ -47,11 +47,13 @@ func (o *sampleOutcome) summarize(threads int) (*Samples, error) {
 }
 
 func (s *sampleSummary) estimate(threads int) error {
-	const perTask = 32
+	// A task has about so many batch means, and no more quantities than leave the threads many tasks.
+	const meansPerTask, mostPerTask = 8192, 32
 	r, n := &s.Record, len(s.Quantities)
 	s.lengths, s.weights, s.signs = r.Lengths(), stats.RombergWeights(r.Levels), make([]signs, n)
 	s.result.Estimates = make([]SampledEstimate, n)
 	s.result.Means = Tensor{Shape: s.shape(r.Count, n), Data: make([]float64, r.Levels*r.Count*n)}
+	perTask := min(meansPerTask/(r.Count*len(s.lengths))+1, mostPerTask)
 	tasks := (n + perTask - 1) / perTask
 	workers := make([]estimator, min(threads, tasks))
 	return parallel.For(context.Background(), threads, tasks, func(worker, task int) error {

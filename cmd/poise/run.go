@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -84,6 +85,10 @@ func (j *job) execute(modelName string, work func(context.Context, *poise.Proble
 	if j.maxTime > 0 {
 		ctx, cancel = context.WithDeadline(ctx, began.Add(j.maxTime))
 		defer cancel()
+	}
+	if j.run.Threads > 0 && j.run.Threads < runtime.GOMAXPROCS(0) {
+		// The limit holds for reading data and for collecting garbage too.
+		runtime.GOMAXPROCS(j.run.Threads)
 	}
 	if err := j.readStart(); err != nil {
 		return err

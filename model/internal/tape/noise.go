@@ -31,8 +31,10 @@ type noiseLayout struct {
 
 // An otherDraw is a row index, or a gamma or Poisson draw with constant parameters.
 type otherDraw struct {
-	*graph.Node
+	op graph.Op
 	span
+	// tableRows is of a row index, and parameters of the rest.
+	tableRows  int
 	parameters []float64
 }
 
@@ -55,7 +57,7 @@ func layOutNoise(program *graph.Program, nodes []*graph.Node) *noiseLayout {
 	layout.normals, layout.uniforms, layout.seeds = placeAll(graph.Normal), placeAll(graph.Uniform), placeAll(graph.Seed)
 	for _, n := range nodes {
 		if _, placed := layout.offsets[n]; n.IsDraw() && !placed {
-			draw := otherDraw{Node: n, span: place(n)}
+			draw := otherDraw{op: n.Op, span: place(n), tableRows: n.Axis}
 			if n.Op != graph.RowIndex {
 				draw.parameters = program.Graph.Values(n.Args[0].Unbroadcast())
 				if len(draw.parameters) > 1 {
@@ -67,7 +69,7 @@ func layOutNoise(program *graph.Program, nodes []*graph.Node) *noiseLayout {
 	}
 	for _, n := range graph.Walk(slices.Concat(program.Operator, program.Reports)...) {
 		if n.Op == graph.RowIndex {
-			layout.table = otherDraw{Node: n, span: span{layout.offsets[n], layout.offsets[n] + 1}}
+			layout.table = otherDraw{span: span{layout.offsets[n], layout.offsets[n] + 1}, tableRows: n.Axis}
 		}
 	}
 	layout.state.first = layout.rows
@@ -116,12 +118,12 @@ func (s *sampler) Draw() {
 	for i := range noise.others {
 		draw := &noise.others[i]
 		dst := s.noiseRows(draw.span)
-		if draw.Op == graph.RowIndex {
-			s.streams.Index(dst, draw.Axis)
+		if draw.op == graph.RowIndex {
+			s.streams.Index(dst, draw.tableRows)
 			continue
 		}
 		simd.Apply(simd.Copy, dst, simd.PerRow(draw.parameters))
-		drawWith(s.streams, draw.Op, dst, dst)
+		drawWith(s.streams, draw.op, dst, dst)
 	}
 	if len(noise.start) > 0 {
 		copy(s.noiseRows(noise.state).Data, s.noiseRows(noise.next).Data)
@@ -174,7 +176,7 @@ func (s *sampler) SelectRows(first int) {
 		// The costs may have noise that V and the reports do not.
 		s.Draw()
 	}
-	index, last := s.noiseRows(s.noise.table.span).Data, s.noise.table.Axis-1
+	index, last := s.noiseRows(s.noise.table.span).Data, s.noise.table.tableRows-1
 	for lane := range index {
 		index[lane] = float64(min(first+lane, last))
 	}

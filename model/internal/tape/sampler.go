@@ -57,7 +57,7 @@ func (s *sampler) Eval(in, out vi.Block) error {
 	s.failure = nil
 	for stage := range perEval {
 		if !s.current[stage] {
-			s.current[stage] = s.run(stage)
+			s.current[stage] = len(s.steps[stage]) == 0 || s.run(stage)
 		}
 	}
 	if s.failure == nil {
