@@ -139,7 +139,7 @@ func nextRound(steps int64, took time.Duration) int64 {
 	const (
 		usual, longest = 50 * time.Millisecond, 400 * time.Millisecond
 		enoughSteps    = 32
-		fastestGrowth  = 64
+		fastestGrowth  = 512
 	)
 	rate := float64(steps) / max(took.Seconds(), 1e-9)
 	next := max(rate*usual.Seconds(), min(rate*longest.Seconds(), enoughSteps), 1)
