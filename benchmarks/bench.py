@@ -60,10 +60,11 @@ class Bench:
             data.save_clicks(path, rows)
         return path
 
-    def run(self, program: str, *arguments: object, cpu: str = "") -> bytes:
+    def run(self, program: str, *arguments: object, cpu: str = "", cores: int = CORES) -> bytes:
         """Runs a whole process. Status 1 is a result too, such as that of chains too short to mix."""
         command = [str(self.folder / program), *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder, env=os.environ | {"POISE_CPU": cpu}, capture_output=True)
+        env = os.environ | {"POISE_CPU": cpu, "GOMAXPROCS": str(cores)}
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"{' '.join(command)}: {done.stderr.decode()}")
         return done.stdout
@@ -85,14 +86,14 @@ class Bench:
     @cached_property
     def start_time(self) -> float:
         """What a process that does nothing takes."""
-        return self.race({"start": partial(self.run, "poise", "--version")}, repeats=20)["start"]
+        return self.race({"start": partial(self.run, "poise", "--version", cores=1)}, repeats=20)["start"]
 
     def time_both_ways(self, job: Job) -> tuple[float, float]:
         """The best times through the command and through the Go API."""
         repeats = (self.repeats + 1) // 2
-        command = self.race({"command": partial(self.run, "poise", *job.arguments())}, repeats)["command"]
+        command = self.race({"command": partial(self.run, "poise", *job.arguments(), cores=1)}, repeats)["command"]
         request = job.flags | {"command": job.command, "files": job.files, "repeats": repeats}
-        return command, float(self.run("api", json.dumps(request)))
+        return command, float(self.run("api", json.dumps(request), cores=1))
 
 
 def gap(seconds: float, floor: float) -> str:

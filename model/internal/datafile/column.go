@@ -44,7 +44,7 @@ func readDelimited(f *file, lay func(*file, *sample) (*layout, error)) (*Table, 
 		return nil, err
 	}
 	g := newGrid(f, l)
-	t := &Table{Name: f.name, Columns: l.names, headerLine: l.headerLine, mayBeOneColumn: l.mayBeOneColumn, columns: make([]column, g.width)}
+	t := &Table{Name: f.name, Columns: l.names, headerLine: l.headerLine, columns: make([]column, g.width)}
 	kinds, err := g.readNumbers(t)
 	if err != nil {
 		return nil, err

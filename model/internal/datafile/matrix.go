@@ -62,7 +62,7 @@ func readTextMatrix(f *file) (*Matrix, error) {
 		}
 	}
 	m := &Matrix{Shape: []int{t.Rows, len(t.columns)}, Values: t.Values}
-	if t.mayBeOneColumn {
+	if l.mayBeOneColumn {
 		m.Doubts = append(m.Doubts, Doubt{Reading: OneColumn, Question: commaQuestion})
 	}
 	if l.headerDoubt != nil && t.Rows > 1 {

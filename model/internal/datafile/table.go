@@ -27,8 +27,6 @@ type Table struct {
 	columns    []column
 	lines      []int32 // where each row starts in the file
 	headerLine int
-
-	mayBeOneColumn bool // as in its layout
 }
 
 // ReadTable reads a table. Messages call the file name. Unless r can seek, as
