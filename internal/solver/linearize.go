@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -55,9 +56,7 @@ func (s *solver) linearize(site *Site, outputs vi.Outputs, on measure.Scenarios,
 			directions[j][j] = scale
 		}
 	} else {
-		for range rowProbes {
-			directions = append(directions, randomSigns(rng, site.Scale))
-		}
+		directions = unevenProbes(rng, site.Scale)
 	}
 	responses := s.meanDerivatives(l, directions)
 	if !allFinite(responses) && s.traits.Differentiable {
@@ -94,6 +93,24 @@ func (s *solver) linearize(site *Site, outputs vi.Outputs, on measure.Scenarios,
 	}
 	l.Slope = s.slopes(site, l.rowSize, value)
 	return l.from(s, site.X)
+}
+
+// unevenProbes are random directions whose root mean square is the scale. Mere signs would now and
+// then all cancel in a row such as x − y, and make it seem flat.
+func unevenProbes(rng *rand.Rand, scale []float64) [][]float64 {
+	probes := zeros(rowProbes, len(scale))
+	for i := range scale {
+		squares := 0.0
+		for _, probe := range probes {
+			probe[i] = rng.Float64() - 0.5
+			squares += probe[i] * probe[i]
+		}
+		factor := scale[i] / math.Sqrt(squares/rowProbes)
+		for _, probe := range probes {
+			probe[i] *= factor
+		}
+	}
+	return probes
 }
 
 // dear reports whether a Jacobian on these scenarios costs enough to be worth some saving.
