@@ -131,7 +131,7 @@ func (a *assessment) followEdges(pushes, ends [][]float64) {
 			return along(along(value, 1, pushes[k]), 1, difference(there, here))
 		}
 		if end := ends[k]; end != nil {
-			linear := along(along(value, 1, pushes[k]), 1, a.lin.Apply(difference(end[:a.n], site.X)))
+			linear := along(along(value, 1, pushes[k]), 1, a.lin.from(s, site.X).Apply(difference(end[:a.n], site.X)))
 			if a.borneOut(difference(outputsAt(end[:a.n]), linear), pushes[k]) {
 				return
 			}

@@ -57,7 +57,7 @@ func (s *solver) refine(state *State) error {
 // assess measures the Jacobian again until it is accurate enough for the intervals.
 func (s *solver) assess(t *Track) *assessment {
 	var sur *surrogate
-	if t.Jumps.sharp() && !s.exact() && s.dense {
+	if t.Jumps.sharp() && !s.exact() {
 		if sur = s.rebase(t); sur == nil {
 			return nil
 		}
