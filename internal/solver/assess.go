@@ -72,6 +72,7 @@ func (s *solver) newAssessment(t *Track, sur *surrogate) *assessment {
 		return nil
 	}
 	a.se, a.below, a.above = a.scatter.bounds(s.Level)
+	a.coverUndrawnTails()
 	a.coverExtremes()
 	a.reopen()
 	a.boundNumeric()

@@ -10,9 +10,14 @@ import (
 	"github.com/poise/poise/vi"
 )
 
-// heavyIndex is the tail index below which no interval is given. Under 2 the variance is infinite
-// and under 1 the mean is, but a lognormal with log-sd 2 measures near 1.7 and must be solved.
-const heavyIndex = 1.5
+// Under a tail index of 2 the variance is infinite, and under 1 the mean is.
+const (
+	// Below longIndex the intervals allow for what was not drawn.
+	longIndex = 3
+	// No interval is given below heavyIndex, if Hill's estimate is below hillIndex too. A lognormal
+	// with log-sd 2.5 must be solved: it measures 1.57 ± 0.12 on the first, and 1.44 ± 0.04 on the second.
+	heavyIndex, hillIndex = 1.5, 1.32
+)
 
 // A profile describes single draws of each output.
 type profile struct {
@@ -43,12 +48,16 @@ func (s *solver) unpaired(key uint64, size, burn int) measure.Scenarios {
 }
 
 func (s *solver) profileAt(site *Site, size int) *profile {
+	size = int(min(int64(size), max(s.meter.Left()/16, 16)))
+	return s.profileOn(site.X, s.unpaired(s.key(forTails), size, site.Burn))
+}
+
+func (s *solver) profileOn(x []float64, on measure.Scenarios) *profile {
 	p := &profile{}
 	for _, v := range []*[]float64{&p.centre, &p.sum, &p.square, &p.low, &p.high, &p.negative, &p.zero} {
 		*v = make([]float64, s.rows)
 	}
-	size = int(min(int64(size), max(s.meter.Left()/16, 16)))
-	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: s.unpaired(s.key(forTails), size, site.Burn), Points: [][]float64{site.X}}
+	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: on, Points: [][]float64{x}}
 	s.meter.Visit(q, func(out vi.Block, filled int) {
 		if p.draws == 0 {
 			out.Lane(0, p.centre)
@@ -82,7 +91,7 @@ func (s *solver) profileAt(site *Site, size int) *profile {
 }
 
 // Tails has the range of a few thousand single draws of each output, and marks the reports that
-// have no interval.
+// have no interval. Heavy is nil if no tail is even long.
 type Tails struct {
 	Range []float64
 	Heavy []bool
@@ -90,7 +99,7 @@ type Tails struct {
 
 // checkTails fails if V's draws are too wild for the central limit theorem.
 func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
-	tails = Tails{Range: make([]float64, s.rows), Heavy: make([]bool, s.rows)}
+	tails = Tails{Range: make([]float64, s.rows)}
 	if s.exact() {
 		return tails, ""
 	}
@@ -109,21 +118,30 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 	suspects = slices.Concat(operators[:min(len(operators), 4)], reports[:min(len(reports), 8)])
 
 	// A small sample clears most of them.
-	suspects, _ = s.heavierThan(1.5*heavyIndex, site, suspects, 1<<15)
-	suspects, indices := s.heavierThan(heavyIndex, site, suspects, int(clamp(2e9/s.work, 1<<15, 1<<20)))
-	for k, i := range suspects {
-		if tails.Heavy[i] = true; i < s.n {
+	var doubtful []int
+	for k, draws := range s.drawsOf(site, suspects, 1<<15) {
+		index := tailIndex(draws)
+		if index < longIndex && tails.Heavy == nil {
+			tails.Heavy = make([]bool, s.rows)
+		}
+		if index < 1.5*heavyIndex {
+			doubtful = append(doubtful, suspects[k])
+		}
+	}
+	for k, draws := range s.drawsOf(site, doubtful, int(clamp(2e9/s.work, 1<<15, 1<<20))) {
+		i, index := doubtful[k], tailIndex(draws)
+		if tails.Heavy[i] = index < heavyIndex && hillEstimate(draws) < hillIndex; tails.Heavy[i] && i < s.n {
 			return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
-				"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), indices[k])
+				"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
 		}
 	}
 	return tails, ""
 }
 
-// heavierThan keeps the outputs whose tail index is below the limit, and returns those indices.
-func (s *solver) heavierThan(limit float64, site *Site, outputs []int, size int) (heavy []int, indices []float64) {
+// drawsOf returns single draws of each of the outputs.
+func (s *solver) drawsOf(site *Site, outputs []int, size int) [][]float64 {
 	if len(outputs) == 0 {
-		return nil, nil
+		return nil
 	}
 	on := s.unpaired(s.key(forTails, uint64(size)), int(min(int64(size), max(s.meter.Left()/4, 1))), site.Burn)
 	draws := make([][]float64, len(outputs))
@@ -135,12 +153,21 @@ func (s *solver) heavierThan(limit float64, site *Site, outputs []int, size int)
 			draws[k] = append(draws[k], out.Row(i)[:filled]...)
 		}
 	})
-	for k, i := range outputs {
-		if index := tailIndex(draws[k]); index < limit {
-			heavy, indices = append(heavy, i), append(indices, index)
-		}
-	}
-	return heavy, indices
+	return draws
+}
+
+// hillEstimate is the index of the farthest thousandth of the draws. It is less noisy than
+// tailIndex, but takes a rare event for a heavy tail.
+func hillEstimate(draws []float64) float64 {
+	t := tail{depth: max(len(draws)>>10, 32)}
+	t.add(draws, medianOfHead(draws))
+	return 1 / t.power()
+}
+
+const headSize = 1 << 10
+
+func medianOfHead(draws []float64) float64 {
+	return slices.Sorted(slices.Values(draws[:headSize]))[headSize/2]
 }
 
 // tailIndex is the largest exponent of a power law over three depths of the tail. A power law is
@@ -149,8 +176,7 @@ func tailIndex(draws []float64) float64 {
 	if len(draws) < 1<<12 {
 		return math.Inf(1)
 	}
-	head := slices.Sorted(slices.Values(draws[:1<<10]))
-	median := head[len(head)/2]
+	head, median := slices.Clone(draws[:headSize]), medianOfHead(draws)
 	depth := clamp(len(draws)>>10, 8, 64)
 	// Only the deep tail need be sorted, and the head of the draws tells where it begins.
 	for i, value := range head {
@@ -166,7 +192,7 @@ func tailIndex(draws []float64) float64 {
 	}
 	slices.Sort(tail)
 	slices.Reverse(tail)
-	if len(tail) > depth && tail[0] < math.Cbrt(float64(depth))*tail[depth] {
+	if len(tail) > depth && (tail[0] < math.Cbrt(float64(depth))*tail[depth] || tail[0] < 1.2*tail[7]) {
 		return math.Inf(1) // the largest draws crowd against a bound
 	}
 	index := 0.0

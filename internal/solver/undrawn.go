@@ -1,0 +1,113 @@
+package solver
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/vi"
+)
+
+// mostUndrawn bounds the allowance for a tail, in standard errors. Many rows' tails are not all
+// missed at once, as their sum assumes.
+const mostUndrawn = 8
+
+// coverUndrawnTails allows for the part of a long, one-sided tail that the stage may not have
+// reached. Such a stage has both too low a mean and too little scatter, and no skew to show it.
+func (a *assessment) coverUndrawnTails() {
+	if a.track.Heavy == nil || a.exact() {
+		return
+	}
+	draws := float64(a.track.Sample.Draws)
+	if a.pairs() {
+		draws *= 2
+	}
+	// As in the rule of three, draws with this chance may all be missing.
+	chance := -math.Log((1-a.Level)/2) / draws
+	missing := make([]float64, a.rows)
+	for i, tail := range a.farthestDraws() {
+		missing[i] = tail.meanBeyond(chance)
+	}
+	for i, shift := range a.last.respond(missing) {
+		far, near := &a.above[i], &a.below[i]
+		if shift < 0 {
+			far, near = near, far
+		}
+		if size := min(math.Abs(shift), mostUndrawn*a.se[i]); size > 0 {
+			// The lean also shortens one side, which is wrong if one huge draw made the skew.
+			upright := math.Sqrt(*far * *near)
+			*far, *near = math.Hypot(*far, size), max(*near, upright)
+		}
+	}
+}
+
+// farthestDraws samples the tail of each output. It returns nil if that cannot be afforded.
+func (a *assessment) farthestDraws() []tail {
+	size := int(min(clamp(a.track.Sample.Draws, 1<<16, 1<<20), int64(max(1e9/a.work, 1<<10)), a.meter.Left()/4))
+	depth := min(size/64, 256, max(1<<21/a.rows, 16))
+	if depth < 16 {
+		return nil
+	}
+	on := a.unpaired(a.stageKey(forTails, a.track), size, a.track.Burn)
+	tails := make([]tail, a.rows)
+	for i := range tails {
+		tails[i].depth = depth
+	}
+	a.meter.Visit(measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: on, Points: [][]float64{a.track.X}}, func(out vi.Block, filled int) {
+		for i := range tails {
+			tails[i].add(out.Row(i)[:filled], a.first.mean[i])
+		}
+	})
+	return tails
+}
+
+// A tail keeps the draws that lie farthest from their mean, as departures from it.
+type tail struct {
+	depth, draws int
+	kept         []float64
+	// least is the size that a departure must pass to be kept.
+	least float64
+}
+
+func (t *tail) add(values []float64, mean float64) {
+	t.draws += len(values)
+	for _, value := range values {
+		if math.Abs(value-mean) > t.least {
+			if t.kept = append(t.kept, value-mean); len(t.kept) == 2*t.depth {
+				t.trim()
+			}
+		}
+	}
+}
+
+func (t *tail) trim() {
+	if len(t.kept) > t.depth {
+		slices.SortFunc(t.kept, func(a, b float64) int { return cmp.Compare(math.Abs(b), math.Abs(a)) })
+		t.kept, t.least = t.kept[:t.depth], math.Abs(t.kept[t.depth])
+	}
+}
+
+// power is the reciprocal of the index of a power law fitted to the tail (Hill, 1975).
+func (t *tail) power() float64 {
+	t.trim()
+	sum := 0.0
+	for _, departure := range t.kept {
+		sum += math.Log(math.Abs(departure) / t.least)
+	}
+	return ratio(sum, float64(len(t.kept)))
+}
+
+// meanBeyond is what the farthest draws, of the given chance in all, add to the mean if that law
+// goes on (Weissman, 1978). It is zero if the two sides cancel.
+func (t *tail) meanBeyond(chance float64) float64 {
+	power := min(t.power(), 1/hillIndex)
+	count, side := float64(len(t.kept)), 0.0
+	for _, departure := range t.kept {
+		side += math.Copysign(1, departure) / count
+	}
+	if side*side*count < 9 {
+		return 0
+	}
+	return side * chance * t.least * math.Pow(count/float64(t.draws)/chance, power) / (1 - power)
+}
