@@ -123,6 +123,7 @@ func (d *descent) survey() {
 		d.Rare = d.field.size
 	}
 	d.rescale(&d.Site)
+	d.shrinkMultipliers()
 	if old := d.Jumps; d.traits.Jumps > 0 && (!d.keepJumps || old.anyUnseen()) {
 		if d.surveyJumps(&d.Site, d.kernelSize(d.field)); d.keepJumps {
 			d.Jumps.keep(old, func(i int) bool { return !old.unseen(i) })

@@ -83,8 +83,9 @@ func (s *solver) pilot() State {
 	if f := fields[0]; !s.dense && f.size > 0 {
 		fields = s.pilotFields(s.productDraws(&start, f.size))
 	}
+	from, repeated := start, false
 	for level, f := range fields {
-		first = &descent{solver: s, field: f, Site: start}
+		first = &descent{solver: s, field: f, Site: from}
 		first.settle()
 		if first.ending == stalled || first.ending == notFinite {
 			if calm, ok := s.calmStart(f, start); ok {
@@ -92,12 +93,17 @@ func (s *solver) pilot() State {
 				first.settle()
 			}
 		}
+		from = start
 		if level > 0 && first.ending != converged {
 			continue // a larger sample is tried for its rare events, not for more starts
 		}
-		search := search{solver: s, first: first, start: start}
+		search := search{solver: s, first: first, start: start, repeated: repeated}
 		found := search.run()
 		state.Starts, state.Crowded = max(state.Starts, search.starts), search.crowded
+		if level+1 < len(fields) && len(found) > 0 && !slices.ContainsFunc(found, (*descent).restsOnManyDraws) {
+			from, repeated = found[0].Site, true
+			continue
+		}
 		final := f
 		if s.exact() {
 			final = field{}
@@ -126,6 +132,22 @@ func (s *solver) pilot() State {
 		state.Failure += fmt.Sprintf(" (but the budget allowed a pilot of only %d draws, so first raise --max-calls)", first.field.size)
 	}
 	return state
+}
+
+// restsOnManyDraws is false if a binding constraint owes its value to a handful of the field's
+// draws. Then the field is a staircase, whose solutions and multipliers are its own.
+func (d *descent) restsOnManyDraws() bool {
+	var binding []int
+	for i, role := range d.roles {
+		if role == vi.Multiplier && d.X[i] != 0 {
+			binding = append(binding, i)
+		}
+	}
+	if d.exact() || d.traits.SmoothOperator || binding == nil {
+		return true
+	}
+	p := d.profileOn(d.X, d.scenariosOf(d.field, &d.Site))
+	return !slices.ContainsFunc(binding, func(i int) bool { return p.outlier(i) > 0.2 })
 }
 
 // firstSite surveys the start, or a point near it if V is not finite there.

@@ -71,3 +71,8 @@ func (s *solver) contradicted(i int) string {
 	}
 	return fmt.Sprintf("on fresh noise, the operator for %s is not what a solution needs; its mean may jump over zero, so smooth it", s.name(i))
 }
+
+func (s *solver) receding(i int) string {
+	return fmt.Sprintf("only ever rarer draws decide %s, which runs away as the sample grows, so the problem seems to have no solution that a sample can find; "+
+		"add a cost that grows with it, or bound the noise", s.name(i))
+}

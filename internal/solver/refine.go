@@ -200,6 +200,10 @@ func (a *assessment) close() {
 		t.fail(a.wrongCurvature(b.player))
 		return
 	}
+	if a.recedes() {
+		t.fail(a.receding(slices.Index(t.Open, true)))
+		return
+	}
 	t.Fit.Gains, t.Fit.Violations, t.Fit.SamplingSE = a.gains(), a.violations(), a.samplingErrors()
 	t.Sample = Sample{}
 }

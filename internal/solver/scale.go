@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/vi"
 )
 
 // A span is a run of coordinates, or of rows, that share their units.
@@ -118,6 +121,35 @@ func (s *solver) rescale(site *Site) {
 	}
 	if site.Scale, site.Size = scale, size; site.LeastScale == nil {
 		site.LeastScale = floats.ScaleTo(make([]float64, s.n), 1e-4, scale)
+	}
+}
+
+// shrinkMultipliers corrects the scales that the field belies. A constraint on a rare event seems
+// flat on a few draws, and its multiplier then to have no effect at any size.
+func (d *descent) shrinkMultipliers() {
+	spans := slices.DeleteFunc(d.spans(), func(sp span) bool { return d.roles[sp.first] != vi.Multiplier })
+	if d.exact() || d.traits.SmoothOperator || !d.replays() || len(spans) == 0 {
+		return
+	}
+	q := measure.Query{Outputs: vi.Operator, Scenarios: d.scenariosOf(d.field, &d.Site), Widths: d.Jumps.widths(d.field.size), Points: [][]float64{d.X}}
+	for _, sp := range spans {
+		moved := slices.Clone(d.X)
+		floats.Add(moved[sp.first:sp.end], d.Scale[sp.first:sp.end])
+		q.Points = append(q.Points, d.region.Project(moved))
+	}
+	values := d.meter.Means(q)
+	d.Scale, d.LeastScale = slices.Clone(d.Scale), slices.Clone(d.LeastScale)
+	for k, sp := range spans {
+		response := 0.0
+		for i, change := range difference(values[k+1].Mean(), values[0].Mean()) {
+			if d.roles[i] == vi.Decision && d.Size[i] > 0 {
+				response = max(response, math.Abs(change)/d.Size[i])
+			}
+		}
+		for i := sp.first; i < sp.end && response > 100 && response < math.Inf(1); i++ {
+			d.Scale[i] = min(d.Scale[i], max(d.Scale[i]/response, math.Abs(d.X[i])/16))
+			d.LeastScale[i] = min(d.LeastScale[i], 1e-4*d.Scale[i])
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ type search struct {
 	*solver
 	first *descent
 	start Site
+	// repeated is set if a smaller sample has been searched with success.
+	repeated bool
 
 	starts int
 	// ends has every distinct point that a descent converged to, and found the solutions among them.
@@ -107,7 +109,7 @@ func (s *search) affordable(centre *Site) int {
 	}
 	const steps = 15
 	budget := searchWork
-	if s.rugged || s.first.ending != converged {
+	if (s.rugged || s.first.ending != converged) && !s.repeated {
 		budget *= 8
 	}
 	algebra += step / calls * min(calls, 16) * s.pointWork

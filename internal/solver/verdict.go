@@ -53,16 +53,21 @@ func (a *assessment) reopen() {
 	if a.track.Open == nil || a.exact() {
 		return
 	}
+	a.track.Open = slices.Clone(a.track.Open)
+	for i, slid := range a.slidingMove() {
+		a.track.Open[i] = a.track.Open[i] || math.Abs(slid) > 1e-3*a.track.Scale[i]
+	}
+}
+
+// slidingMove is the part of a random move, one scale long, that nothing resists at the estimate.
+func (a *assessment) slidingMove() []float64 {
 	move := randomSigns(a.random(forProbes, 5), a.track.Scale)
 	for range 2 {
 		floats.Mul(move, a.lin.Slope)
 		floats.Scale(openRidge, move)
 		move = a.lin.Respond(a.last.point, openRidge, move)
 	}
-	a.track.Open = slices.Clone(a.track.Open)
-	for i, slid := range move {
-		a.track.Open[i] = a.track.Open[i] || math.Abs(slid) > 1e-3*a.track.Scale[i]
-	}
+	return move
 }
 
 // freshValue is the check's V, carried to the estimate.
