@@ -121,7 +121,7 @@ func (a *assessment) solvePushed(aims [][]float64, length float64) (ends [][]flo
 	ends = make([][]float64, len(pushes))
 	a.eachSolve(a.lin, len(pushes), func(l *linearization, k int) {
 		value := along(a.last.mean, 1, pushes[k])
-		if point, ok := a.last.resolve(l, value); ok {
+		if point, _, ok := a.last.resolve(l, value); ok {
 			ends[k] = a.last.outputsAt(l, point.X, value)
 		}
 	})

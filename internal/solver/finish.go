@@ -21,15 +21,18 @@ type finish struct {
 	mean    []float64
 	point   affine.Point
 	outputs []float64
+	// easing, if not nil, is what it took to meet the constraints.
+	easing *easing
 }
 
 // newFinish returns nil if the linearized inequality has no solution.
 func (s *solver) newFinish(l *linearization, ridge float64, mean, warm []float64) *finish {
-	f := &finish{solver: s, lin: l, ridge: ridge, mean: mean}
-	var ok bool
-	if f.point, ok = l.Solve(affine.Task{Value: mean, Damping: ridge, Warm: warm, Tolerance: 1e-4}); !ok {
+	task := affine.Task{Value: mean, Damping: ridge, Warm: warm, Tolerance: 1e-4}
+	point, eased, ok := s.solveEased(l, &task)
+	if !ok {
 		return nil
 	}
+	f := &finish{solver: s, lin: l, ridge: task.Damping, mean: mean, point: point, easing: eased}
 	f.outputs = f.outputsAt(l, f.point.X, mean)
 	return f
 }
@@ -46,8 +49,8 @@ func (f *finish) outputsAt(l *linearization, x, value []float64) []float64 {
 }
 
 // resolve solves for a value near the mean.
-func (f *finish) resolve(l *linearization, value []float64) (affine.Point, bool) {
-	return l.Solve(affine.Task{Value: value, Damping: f.ridge, Warm: f.point.Z, Tolerance: 3e-3})
+func (f *finish) resolve(l *linearization, value []float64) (affine.Point, *easing, bool) {
+	return f.solveEased(l, &affine.Task{Value: value, Damping: f.ridge, Warm: f.point.Z, Tolerance: 3e-3})
 }
 
 // respond is the outputs' linear response to a change of the mean.
@@ -82,19 +85,22 @@ type scatter struct {
 	// too, vary as the centre does from one run to the next.
 	centre []float64
 	groups measure.Groups
+	// easings has each group's, or nil.
+	easings []*easing
 }
 
 // solveGroups solves at the mean plus shrink times each group's departure from its own mean.
-func (f *finish) solveGroups(values measure.Groups, shrink float64) (outputs, overshoots measure.Groups, ok bool) {
+func (f *finish) solveGroups(values measure.Groups, shrink float64) (outputs, overshoots measure.Groups, easings []*easing, ok bool) {
 	centre := values.Mean()
 	outputs, overshoots = make(measure.Groups, len(values)), make(measure.Groups, len(values))
+	easings = make([]*easing, len(values))
 	f.eachSolve(f.lin, len(values), func(l *linearization, k int) {
 		value := along(f.mean, shrink, difference(values[k], centre))
-		if point, ok := f.resolve(l, value); ok {
-			outputs[k], overshoots[k] = f.outputsAt(l, point.X, value), f.region.Overshoot(point.Z, point.X)
+		if point, eased, ok := f.resolve(l, value); ok {
+			outputs[k], overshoots[k], easings[k] = f.outputsAt(l, point.X, value), f.region.Overshoot(point.Z, point.X), eased
 		}
 	})
-	return outputs, overshoots, !slices.ContainsFunc(outputs, func(v []float64) bool { return v == nil })
+	return outputs, overshoots, easings, !slices.ContainsFunc(outputs, func(v []float64) bool { return v == nil })
 }
 
 // scatterOf reports false if some group has no solution.
@@ -106,11 +112,11 @@ func (f *finish) scatterOf(values measure.Groups, shrink float64) (scatter, bool
 	if len(values) == 1 {
 		return sc, true
 	}
-	outputs, overshoots, ok := f.solveGroups(values, shrink)
+	outputs, overshoots, easings, ok := f.solveGroups(values, shrink)
 	if !ok {
 		return sc, false
 	}
-	sc.groups = outputs
+	sc.groups, sc.easings = outputs, easings
 	over, typical := f.region.Overshoot(f.point.Z, f.point.X), overshoots.Mean()
 	spread := standardErrors(overshoots, typical)
 	floats.Scale(math.Sqrt(float64(len(values))), spread)
@@ -132,7 +138,7 @@ func (f *finish) scatterOf(values measure.Groups, shrink float64) (scatter, bool
 			i := near[k]
 			value[i] += l.Slope[i] * (over[i] + math.Copysign(2*spread[i], typical[i]))
 		}
-		pushed, ok := f.resolve(l, value)
+		pushed, _, ok := f.resolve(l, value)
 		for k := batch; k < len(near); k += batches {
 			i, freedom := near[k], 1.0
 			if ok && pushed.X[i] != f.point.X[i] {

@@ -55,6 +55,10 @@ func (s *solver) concludeMerged(t *Track, calls int64) {
 		t.fail("the pooled shards have no solution near their own; run them again with a smaller tolerance")
 		return
 	}
+	if i := a.infeasible(); i >= 0 {
+		t.fail(s.cannotBeMet(i))
+		return
+	}
 	t.Fit, _ = a.fit()
 	t.History = append(t.History, Milestone{calls, t.Fit.Shortfall})
 	a.close()

@@ -128,6 +128,10 @@ func (s *solver) pilot() State {
 			first = refused
 		}
 	}
+	if d := s.easedDescent(fields[min(1, len(fields)-1)], start); d != nil {
+		state.Tracks = []Track{s.newTrack(0, d)}
+		return state
+	}
 	if state.Failure = first.explain(); first.field.size > 0 && s.pilotDraws(512) < 512 {
 		state.Failure += fmt.Sprintf(" (but the budget allowed a pilot of only %d draws, so first raise --max-calls)", first.field.size)
 	}

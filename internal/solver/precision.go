@@ -40,6 +40,11 @@ func (a *assessment) fit() (fit *Fit, needed float64) {
 	}
 	fit.Stuck = fit.Shortfall > 1 && needed <= draws
 	least := a.leastDraws()
+	for i, flight := range a.flights() {
+		fit.Low[i], fit.High[i] = max(fit.Low[i]-flight, low[i]), fit.High[i]+flight
+		// Only many draws tell constraints with no slack from those with a little, or too little.
+		least = max(least, min(4e6, 4e9/a.work, float64(a.MaxCalls)/32))
+	}
 	fit.Enough = draws >= least
 	return fit, max(needed, least)
 }

@@ -28,8 +28,7 @@ func (d *descent) explain() string {
 	name := d.name(farthest)
 	switch {
 	case d.roles[farthest] == vi.Multiplier && (d.ending == ranAway || distance > 1e4):
-		return fmt.Sprintf("constraint %s cannot be met, or only with no room to spare: its multiplier grows without end; "+
-			"loosen it, or the bounds and constraints that it conflicts with", name)
+		return d.cannotBeMet(farthest)
 	case d.ending == ranAway:
 		return fmt.Sprintf("%s runs away (it reached %.3g), so the problem seems to have no solution; "+
 			"bound it, add a cost that grows with it, or check the signs", name, d.X[farthest])
@@ -75,4 +74,9 @@ func (s *solver) contradicted(i int) string {
 func (s *solver) receding(i int) string {
 	return fmt.Sprintf("only ever rarer draws decide %s, which runs away as the sample grows, so the problem seems to have no solution that a sample can find; "+
 		"add a cost that grows with it, or bound the noise", s.name(i))
+}
+
+func (s *solver) cannotBeMet(i int) string {
+	return fmt.Sprintf("constraint %s cannot be met, or only with no room to spare: its multiplier grows without end; "+
+		"loosen it, or the bounds and constraints that it conflicts with", s.name(i))
 }

@@ -113,9 +113,9 @@ func (s *solver) conclude(t *Track) {
 		a.restart(1)
 		return
 	}
-	if i := a.contradiction(); i >= 0 {
+	if objection := a.objection(); objection != "" {
 		if t.Strikes++; t.Strikes == mostStrikes || s.exact() {
-			t.fail(s.contradicted(i))
+			t.fail(objection)
 		} else {
 			a.restart(2 * t.Sample.Draws)
 		}
@@ -204,6 +204,7 @@ func (a *assessment) close() {
 		t.fail(a.receding(slices.Index(t.Open, true)))
 		return
 	}
+	a.openFlown()
 	t.Fit.Gains, t.Fit.Violations, t.Fit.SamplingSE = a.gains(), a.violations(), a.samplingErrors()
 	t.Sample = Sample{}
 }

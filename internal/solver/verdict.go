@@ -15,6 +15,17 @@ import (
 // shownGains bounds the players whose gains are listed.
 const shownGains = 8
 
+// objection says why the estimate is no solution, or is empty.
+func (a *assessment) objection() string {
+	if i := a.infeasible(); i >= 0 {
+		return a.cannotBeMet(i)
+	}
+	if i := a.contradiction(); i >= 0 {
+		return a.contradicted(i)
+	}
+	return ""
+}
+
 // contradiction returns a coordinate where V, on fresh noise, is not what a solution needs, or −1.
 func (a *assessment) contradiction() int {
 	x := a.last.point.X
@@ -39,6 +50,9 @@ func (a *assessment) contradiction() int {
 		rounding := 1e-7 * a.lin.Slope[i] * a.unit(i)
 		if !a.track.Jumps.sharp() {
 			rounding = min(rounding, 1e-4*(a.track.Size[i]+rounding)) // however steep V is there
+		}
+		if a.last.easing != nil {
+			rounding += 2 * openRidge * a.lin.Slope[i] * math.Abs(x[i]-a.lin.Origin[i]) // the ridge's own force
 		}
 		if !(math.Abs(fresh[i]-needed[i]) <= chance+rounding+1e-9*math.Abs(needed[i])) {
 			return i
@@ -74,6 +88,9 @@ func (a *assessment) slidingMove() []float64 {
 func (a *assessment) freshValue() []float64 {
 	value := a.lin.Apply(difference(a.last.point.X, a.first.point.X))
 	floats.Add(value, a.fresh.Mean())
+	if e := a.last.easing; e != nil {
+		floats.Add(value, e.shift)
+	}
 	return value[:a.n]
 }
 
