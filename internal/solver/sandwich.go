@@ -22,8 +22,9 @@ func (a *assessment) samplingErrors() []float64 {
 	if a.traits.Noise != vi.TableNoise || !a.dense {
 		return nil
 	}
+	x := a.region.Project(a.track.onEdges(a.last.point.X))
 	if a.traits.Jumps == 0 {
-		return a.sandwich(a.last)
+		return a.sandwich(a.last, x, nil)
 	}
 	f, site := *a.last, a.track.Site
 	a.surveyJumps(&site, a.traits.TableRows)
@@ -33,7 +34,7 @@ func (a *assessment) samplingErrors() []float64 {
 	settled := make([]bool, a.rows)
 	for widened := true; widened && slices.Contains(settled, false); {
 		f.lin = a.linearize(&site, vi.Operator|vi.Reports, wholeTable, slices.Clone(widths), f.mean)
-		se := a.sandwich(&f)
+		se := a.sandwich(&f, x, nil)
 		if chosen == nil {
 			chosen = slices.Clone(se)
 		}
@@ -54,11 +55,68 @@ func (a *assessment) samplingErrors() []float64 {
 			chosen[i] = 0 // held by an edge that many rows share
 		}
 	}
+	a.mendSparse(chosen, &f, &site)
 	return chosen
 }
 
+const (
+	// fewRows is the effective number of rows under which an output needs a kernel of its own.
+	fewRows = 32
+	// sparseWidening trades some of that kernel's noise for bias. In simulated quantile regressions,
+	// two standard errors then cover 90% to 99%.
+	sparseWidening = 1.4
+)
+
+// mendSparse raises the errors of the outputs that rest on a handful of rows, such as a rare dummy's
+// coefficient. A kernel that suits the whole table holds none of those rows but the one that the fit
+// passes through, so theirs is as wide as so small a table's would be. That row counts half on each
+// side of its jump.
+func (a *assessment) mendSparse(se []float64, f *finish, site *Site) {
+	if slices.Max(site.Jumps.Kernel) == 0 {
+		return
+	}
+	aside := randomSigns(a.random(forProbes, 7), site.Scale)
+	bothSides := func() (errors, rows []float64) {
+		errors, rows = make([]float64, a.rows), make([]float64, a.rows)
+		for _, side := range []float64{1e-5, -1e-5} {
+			for i, own := range a.sandwich(f, a.region.Project(along(f.point.X, side, aside)), rows) {
+				errors[i] = math.Hypot(errors[i], own/math.Sqrt2)
+			}
+		}
+		for i, fourths := range rows {
+			rows[i] = ratio(2*math.Pow(errors[i]*float64(a.traits.TableRows), 4), fourths) // Satterthwaite (1946)
+		}
+		return errors, rows
+	}
+	_, rows := bothSides()
+	for size := 1.0; size < fewRows; size *= 2 {
+		var outputs []int
+		for i, count := range rows {
+			if se[i] > 0 && count < 2*size && (count >= size || size == 1) {
+				outputs = append(outputs, i)
+			}
+		}
+		if outputs == nil {
+			continue
+		}
+		widths := site.Jumps.widths(0)
+		if widths == nil {
+			widths = make([]float64, a.traits.Jumps)
+		}
+		floats.AddScaled(widths, sparseWidening/math.Cbrt(size), site.Jumps.Kernel)
+		f.lin = a.linearize(site, vi.Operator|vi.Reports, wholeTable, widths, f.mean)
+		errors, _ := bothSides()
+		for _, i := range outputs {
+			if errors[i] > se[i] && errors[i] < math.Inf(1) {
+				se[i] = errors[i]
+			}
+		}
+	}
+}
+
 // sandwich is each row's influence on the outputs, squared and summed (Huber, 1967; White, 1980).
-func (a *assessment) sandwich(f *finish) []float64 {
+// It adds their fourth powers to fourths, unless that is nil.
+func (a *assessment) sandwich(f *finish, x, fourths []float64) []float64 {
 	entries := make([]float64, a.rows*a.n)
 	for j := range a.n {
 		unit := make([]float64, a.rows)
@@ -69,7 +127,7 @@ func (a *assessment) sandwich(f *finish) []float64 {
 	}
 	matrix := simd.NewMatrix(a.rows, a.n, entries)
 	var centre, influence, sums, squares vi.Block
-	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: wholeTable, Points: [][]float64{a.region.Project(a.track.onEdges(f.point.X))}}
+	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: wholeTable, Points: [][]float64{x}}
 	a.meter.Visit(q, func(out vi.Block, filled int) {
 		if centre.Data == nil {
 			for _, b := range []*vi.Block{&centre, &influence, &sums, &squares} {
@@ -83,6 +141,13 @@ func (a *assessment) sandwich(f *finish) []float64 {
 			copy(influence.Row(i)[filled:], centre.Row(i)[filled:])
 		}
 		simd.AccumulateMoments(sums.Data, squares.Data, influence.Data, centre.Data)
+		for i := range fourths {
+			mean := centre.Row(i)[0]
+			for _, value := range influence.Row(i) {
+				square := (value - mean) * (value - mean)
+				fourths[i] += square * square
+			}
+		}
 	})
 	se, count := make([]float64, a.rows), float64(a.traits.TableRows)
 	for i := 0; centre.Data != nil && i < a.rows; i++ {
