@@ -81,6 +81,9 @@ func (a *assessment) coverAtRandom(t float64) {
 	if a.markBent(bent, aims[:trialPushes], 2); !slices.Contains(bent, true) {
 		return
 	}
+	if a.surrogate != nil {
+		aims = aims[:len(aims)/2] // each push is then a descent
+	}
 	ends := a.markBent(bent, aims, t/stats.StudentQuantile(a.Level, 1e9))
 	for i := range a.rows {
 		if bent[i] {

@@ -53,6 +53,19 @@ func (f *finish) resolve(l *linearization, value []float64) (affine.Point, *easi
 	return f.solveEased(l, &affine.Task{Value: value, Damping: f.ridge, Warm: f.point.Z, Tolerance: 3e-3})
 }
 
+// unsolved is what an iterative solve, or an easing's ridge, left between the linearized V and the
+// value that a solution needs.
+func (f *finish) unsolved(needed []float64) []float64 {
+	if f.easing == nil && (f.dense || f.ridge > openRidge) {
+		return make([]float64, f.n)
+	}
+	value := along(f.mean, 1, f.lin.Apply(difference(f.point.X, f.lin.Origin)))
+	if f.easing != nil {
+		floats.Add(value, f.easing.shift)
+	}
+	return difference(value[:f.n], needed)
+}
+
 // respond is the outputs' linear response to a change of the mean.
 func (f *finish) respond(change []float64) []float64 {
 	move := f.lin.Respond(f.point, f.ridge, change)

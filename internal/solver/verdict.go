@@ -36,8 +36,9 @@ func (a *assessment) contradiction() int {
 	if a.track.Sample.Gaps != nil {
 		gaps = measure.Groups(a.track.Sample.Gaps).Mean()
 	}
-	t, smaller := 0.0, 0.0
+	t, smaller, unsolved := 0.0, 0.0, make([]float64, a.n)
 	if !a.exact() {
+		unsolved = a.last.unsolved(needed)
 		t = 1.3 * stats.StudentQuantile(1-1e-3/float64(a.n), float64(len(a.fresh)-1))
 		smaller = math.Sqrt(float64(a.track.Sample.Draws) / float64(a.freshDraws))
 	}
@@ -51,10 +52,7 @@ func (a *assessment) contradiction() int {
 		if !a.track.Jumps.sharp() {
 			rounding = min(rounding, 1e-4*(a.track.Size[i]+rounding)) // however steep V is there
 		}
-		if a.last.easing != nil {
-			rounding += 2 * openRidge * a.lin.Slope[i] * math.Abs(x[i]-a.lin.Origin[i]) // the ridge's own force
-		}
-		if !(math.Abs(fresh[i]-needed[i]) <= chance+rounding+1e-9*math.Abs(needed[i])) {
+		if !(math.Abs(fresh[i]-needed[i]) <= chance+rounding+2*math.Abs(unsolved[i])+1e-9*math.Abs(needed[i])) {
 			return i
 		}
 	}

@@ -1,0 +1,163 @@
+package poise_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/poise/poise"
+)
+
+// checkMisses fails if more than a share of a solution's intervals miss.
+func checkMisses(t *testing.T, s *poise.Solution, truth answers, most float64) {
+	t.Helper()
+	if s.Status != poise.Solved {
+		t.Fatalf("%s: %s", s.Status, s.Reason)
+	}
+	var c tally
+	if c.add(t, s.Estimates, truth); !(1-c.coverage() <= most) {
+		t.Errorf("%.1f%% of the intervals miss, want at most %.1f%%", 100*(1-c.coverage()), 100*most)
+	}
+}
+
+func TestManyPricesNearAJumpAreCovered(t *testing.T) {
+	// Each market's demand is just over its cheap unit's capacity, so the dear unit sets the price.
+	const n = 110
+	truth := answers{}
+	for i := 1; i <= n; i++ {
+		truth[fmt.Sprintf("price[%d]", i)] = 2
+	}
+	p := compile(t, fmt.Sprintf(`
+var cheap[%d] >= 0
+var dear[%[1]d] >= 0
+random demand[%[1]d] ~ exponential(1)
+minimize sum(cheap + 2 * dear) over cheap, dear
+constraint capacity: cheap <= 0.9999
+constraint price: cheap + dear >= demand`, n))
+	var c tally
+	for seed := range uint64(4) {
+		c.add(t, solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.03}).Estimates, truth)
+	}
+	if c.coverage() < 0.93 {
+		t.Errorf("%.1f%% of the intervals cover", 100*c.coverage())
+	}
+}
+
+func TestManyCoefficientsNearAKinkAreCovered(t *testing.T) {
+	const n = 401
+	truth := answers{}
+	for i := 1; i <= 60; i++ {
+		truth[fmt.Sprintf("x[%d]", i)] = 0.001
+	}
+	checkMisses(t, solve(t, fmt.Sprintf(`
+var x[%d]
+random z[%[1]d] ~ exponential(0.501 + 0.5 * (1..%[1]d <= 60))
+minimize sum((x - z)^2 / 2 + abs(x)) over x`, n), poise.SolveOptions{Tol: 0.05, MaxCalls: 1e7}), truth, 0.12)
+}
+
+func TestALargeTransportProblemIsSolved(t *testing.T) {
+	// Every source is the cheapest for its own sink, and has enough for it.
+	const n = 32
+	var costs []string
+	rng, truth := rand.New(rand.NewPCG(1, 2)), answers{}
+	for i := range n {
+		row := make([]float64, n)
+		for j := range row {
+			row[j] = 2 + rng.Float64()
+		}
+		row[i], truth[fmt.Sprintf("need[%d]", i+1)] = 1, 1
+		costs = append(costs, list(row))
+	}
+	checkMisses(t, solve(t, fmt.Sprintf(`
+var x[%d, %[1]d] >= 0
+random demand[%[1]d] ~ exponential(1)
+minimize sum([%s] * x) over x
+constraint stock: sum(x, axis = 2) <= 2
+constraint need: sum(x, axis = 1) >= demand`, n, strings.Join(costs, ", ")), poise.SolveOptions{Tol: 0.03}), truth, 0)
+}
+
+func TestLongTailsAreCovered(t *testing.T) {
+	var total tally
+	for _, k := range []known{
+		{name: "a lognormal", truth: answers{"x": math.Exp(2.5 * 2.5 / 2)}, source: "var x\nrandom z ~ lognormal(0, 2.5)\noperator x - z on x"},
+		{name: "a Pareto loss", truth: answers{"x": -1.6 / 0.6}, source: "var x\nrandom u ~ uniform(0, 1)\noperator x + u^(-1 / 1.6) on x"},
+	} {
+		cover(t, k, 1, 1, poise.SolveOptions{Tol: 0.02}, 50, &total)
+	}
+	total.check(t)
+}
+
+func TestAConstraintOnARareEventIsSolved(t *testing.T) {
+	p := compile(t, "var x\nrandom z ~ normal(0, 1)\nminimize x over x\nconstraint c: sigmoid((z - x) / 0.05) <= 0.0001")
+	for _, seed := range []uint64{23, 25, 26} {
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}})
+		checkMisses(t, s, answers{"x": 3.734414881}, 0) // by quadrature
+	}
+}
+
+func TestANoisesTailIsNoContinuum(t *testing.T) {
+	for demand, want := range map[string]poise.Status{"normal(100, 10)": poise.Failed, "uniform(0, 10)": poise.NotUnique, "beta(2, 2)": poise.NotUnique} {
+		s := solve(t, "var q >= 0\nrandom d ~ "+demand+"\nmaximize 3 * min(q, d) over q", poise.SolveOptions{Tol: 0.01})
+		if s.Status != want || want == poise.Failed && !strings.Contains(s.Reason, "rarer draws decide q") {
+			t.Errorf("%s: got %s (%s), want %s", demand, s.Status, s.Reason, want)
+		}
+	}
+}
+
+func TestBalancedSupplyAndDemandLeaveOnlyPricesOpen(t *testing.T) {
+	transport := func(stock float64, relation string, seed uint64) *poise.Solution {
+		return solve(t, fmt.Sprintf(`
+var x[2, 2] >= 0
+random d[2] ~ gamma(3, [30, 70] / 3)
+minimize sum([[4, 6], [5, 3]] * x) over x
+constraint supply: sum(x, axis = 2) %s [%g, 50]
+constraint demand: d %[1]s sum(x, axis = 1)`, relation, stock), poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.9999}, Tol: 0.01})
+	}
+	truth := answers{"x[1,1]": 30, "x[1,2]": 20, "x[2,1]": 0, "x[2,2]": 50}
+	for seed := range uint64(3) {
+		for _, relation := range []string{"<=", "=="} {
+			s := transport(50, relation, seed)
+			if s.Status != poise.NotUnique {
+				t.Fatalf("%s, seed %d: got %s (%s), want not_unique", relation, seed, s.Status, s.Reason)
+			}
+			for _, e := range s.Estimates {
+				if exact, want := truth[e.Name]; e.Determined != want || want && !(e.Low <= exact && exact <= e.High && e.High-e.Low < 1) {
+					t.Errorf("%s, seed %d: got %+v, want determined: %v, at %v", relation, seed, e, want, exact)
+				}
+			}
+			if s := transport(49.5, relation, seed); s.Status != poise.Failed || !strings.Contains(s.Reason, "cannot be met") {
+				t.Errorf("%s, seed %d: got %s (%s) with too little supply", relation, seed, s.Status, s.Reason)
+			}
+		}
+		checkMisses(t, transport(50.5, "<=", seed), truth, 0)
+	}
+}
+
+func TestARareDummysStandardErrorIsItsScatter(t *testing.T) {
+	const tables, rows, rare = 30, 206, 5
+	rng := rand.New(rand.NewPCG(3, 4))
+	for _, level := range []float64{0.5, 0.9} {
+		var squares, claimed float64
+		for range tables {
+			var table []string
+			for i := range rows {
+				dummy := 0.0
+				if i < rare {
+					dummy = 1
+				}
+				table = append(table, list([]float64{rng.NormFloat64(), dummy}))
+			}
+			e := solve(t, fmt.Sprintf(`
+var b[2]
+random r ~ row([%s])
+let e = r[1] - b[1] - b[2] * r[2]
+minimize max(%g * e, (%[2]g - 1) * e) over b`, strings.Join(table, ", "), level), poise.SolveOptions{}).Estimates[1]
+			squares, claimed = squares+e.Value*e.Value/tables, claimed+*e.SamplingSE/tables
+		}
+		if share := claimed / math.Sqrt(squares); !(share > 0.8 && share < 1.5) {
+			t.Errorf("at the %g-quantile the standard error is %.2f times the scatter", level, share)
+		}
+	}
+}
