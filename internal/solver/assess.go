@@ -56,7 +56,12 @@ func (s *solver) newAssessment(t *Track, sur *surrogate) *assessment {
 			a.values[k] = difference(a.values[k], a.lin.Apply(difference(point, t.X)))
 		}
 	}
-	if a.first = s.newFinish(a.lin, s.ridgeFor(t), a.values.Mean(), nil); a.first == nil {
+	if a.first = s.newFinish(a.lin, s.ridgeFor(t), a.values.Mean(), nil); a.first != nil && a.leavesBounds() {
+		s.anchor(t, a.first.point.X)
+		a.lin = s.slopeOf(t)
+		a.first = s.newFinish(a.lin, s.ridgeFor(t), a.values.Mean(), a.first.point.Z)
+	}
+	if a.first == nil {
 		return nil
 	}
 	significance := a.check()
@@ -80,6 +85,22 @@ func (s *solver) newAssessment(t *Track, sur *surrogate) *assessment {
 	a.boundBend()
 	a.coverReportJumps()
 	return a
+}
+
+// leavesBounds reports whether the correction takes one of many coordinates away from a bound at
+// which its Jacobian was taken. The noise often ends there too, and a kernel then sees half of its
+// density. Among a few coordinates the check shows that; among many it is lost in the others' noise.
+func (a *assessment) leavesBounds() bool {
+	t := a.track
+	if a.n <= 32 || a.exact() || a.traits.Jumps == 0 || t.Jumps.sharp() || t.Sample.Points != nil {
+		return false
+	}
+	for i, x := range a.first.point.X {
+		if x-a.region.Low[i] > 2*(t.Anchor[i]-a.region.Low[i]) || a.region.High[i]-x > 2*(a.region.High[i]-t.Anchor[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // check samples afresh, and corrects the groups. It returns the share of that correction which is

@@ -182,10 +182,16 @@ func (s *solver) ridgeFor(t *Track) float64 {
 // slopeOf returns the track's Jacobian about its site.
 func (s *solver) slopeOf(t *Track) *linearization {
 	if t.Anchor == nil {
-		t.Anchor, t.SlopeError = t.X, nil
-		s.lins[t.Index] = s.slopeAtAnchor(t)
+		t.SlopeError = nil
+		s.anchor(t, t.X)
 	}
 	return s.lins[t.Index].from(s, t.X)
+}
+
+// anchor takes the track's Jacobian at x.
+func (s *solver) anchor(t *Track, x []float64) {
+	t.Anchor = x
+	s.lins[t.Index] = s.slopeAtAnchor(t)
 }
 
 func (s *solver) slopeAtAnchor(t *Track) *linearization {
