@@ -241,7 +241,7 @@ func (d *descent) accept(x []float64, groups measure.Groups, length, contraction
 	case length > 30 || d.stale >= 4 && (contraction > 0.1 || length > 2):
 		d.survey()
 		d.lin = nil
-	case contraction < 0.1 && length < 0.1 && d.dense && d.sampledSlope(), contraction < 0.01 && length < 1 && d.dense && d.leastDamping == d.ridge() && d.dear(d.lin.on):
+	case contraction < 0.1 && length < 0.1 && d.dense && d.sampledSlope(), (contraction < 0.01 && length < 1 || contraction < 1e-9) && d.dense && d.leastDamping == d.ridge() && d.dear(d.lin.on):
 		d.lin = d.lin.from(d.solver, x)
 	default:
 		d.lin = nil

@@ -138,15 +138,24 @@ func (l *linearization) from(s *solver, origin []float64) *linearization {
 // correctDiagonal brings a Jacobian's diagonal to that of a larger sample, on which every product
 // would be too dear (Bekas, Kokiopoulou and Saad, 2007). Where each coordinate has a jump of its
 // own, the diagonal is what is noisy.
-func (s *solver) correctDiagonal(l, larger *linearization) {
+func (s *solver) correctDiagonal(l, larger *linearization, value []float64) {
 	rng, diagonal := s.random(forProbes, 3), make([]float64, s.n)
+	squares := make([]float64, s.n)
 	for range rowProbes {
 		probe := [][]float64{randomSigns(rng, l.Scale)}
-		for i, gap := range difference(s.meanDerivatives(larger, probe)[0], s.meanDerivatives(l, probe)[0])[:s.n] {
+		response := s.meanDerivatives(larger, probe)[0]
+		for i, gap := range difference(response, s.meanDerivatives(l, probe)[0])[:s.n] {
 			diagonal[i] += gap / probe[0][i] / rowProbes
+			squares[i] += response[i] * response[i] / rowProbes
 		}
 	}
-	l.diagonal = diagonal
+	// The rows' sizes precondition every solve, so they follow.
+	for i, square := range squares {
+		if diagonal[i] != 0 {
+			l.rowSize[i] = math.Sqrt(square)
+		}
+	}
+	l.diagonal, l.Slope = diagonal, s.slopes(&l.site, l.rowSize, value)
 }
 
 // slopes sizes each row by its Jacobian or, where that is flat, by the force that moves it.

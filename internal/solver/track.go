@@ -200,9 +200,10 @@ func (s *solver) slopeAtAnchor(t *Track) *linearization {
 		size = min(size, max(t.PilotSize, int(productWork/s.work)))
 	}
 	on, widths := s.slopeScenarios(t, size)
-	l := s.linearize(&site, vi.Operator|vi.Reports, on, widths, s.measureAt(site.X, vi.Operator, on, widths).Mean())
+	value := s.measureAt(site.X, vi.Operator, on, widths).Mean()
+	l := s.linearize(&site, vi.Operator|vi.Reports, on, widths, value)
 	if size < t.SlopeSize {
-		s.correctDiagonal(l, s.onWholeSample(t, l))
+		s.correctDiagonal(l, s.onWholeSample(t, l), value)
 	}
 	return l
 }
