@@ -94,7 +94,7 @@ func (a *assessment) coverAtRandom(t float64) {
 }
 
 // markBent returns the pushes' solutions, and marks the outputs in which some is far from what the
-// groups' own solutions predict.
+// groups' own solutions predict. A smooth bend may grow as the square of the length.
 func (a *assessment) markBent(bent []bool, aims [][]float64, length float64) (solved [][]float64) {
 	mean, reach := a.scatter.groups.Mean(), length/math.Sqrt(float64(len(a.corrected)-1))
 	low, high := a.limits()
@@ -104,7 +104,7 @@ func (a *assessment) markBent(bent []bool, aims [][]float64, length float64) (so
 		}
 		for i, linear := range along(a.scatter.centre, reach*float64(1-2*(k%2)), combine(a.scatter.groups, mean, aims[k/2])) {
 			surprise := math.Abs(end[i] - clamp(linear, low[i], high[i]))
-			bent[i] = bent[i] || a.track.Determined(i) && surprise > length*a.se[i]+1e-6*a.unit(i)
+			bent[i] = bent[i] || a.track.Determined(i) && surprise > length*length*a.se[i]+1e-6*a.unit(i)
 		}
 		solved = append(solved, end)
 	}
