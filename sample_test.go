@@ -279,6 +279,14 @@ func TestSampleReportsLeaveTheChainsAlone(t *testing.T) {
 // opaqueMethod gets none of the shortcuts that the driver takes with a method that it knows.
 type opaqueMethod struct{ Method }
 
+// A wrappingOracle passes requests on, and hides what else its samplers can do.
+type wrappingOracle struct{ vi.Oracle }
+
+func (o wrappingOracle) Open(r vi.Request) (vi.Sampler, error) {
+	s, err := o.Oracle.Open(r)
+	return struct{ vi.Sampler }{s}, err
+}
+
 func TestSampleOfARegressionTakesShortcutsThatChangeNoBit(t *testing.T) {
 	const source = `
 var b in [-0.1, 1]
@@ -297,6 +305,11 @@ minimize softplus(b + w @ f) - (f[1] > 0) * (b + w @ f) + (u @ g - 1)^2 + sum(fr
 		for _, step := range []float64{0.02, 5} {
 			options := SampleOptions{Method: plain, Step: step, Chains: 20, Steps: 1000, Burn: 11}
 			got := mustSample(t, m.Problem, options)
+			wrapped := *m.Problem
+			wrapped.Oracle = wrappingOracle{wrapped.Oracle}
+			if other := mustSample(t, &wrapped, options); step < 1 {
+				wantSameSamples(t, got, other)
+			}
 			options.Method = opaqueMethod{plain}
 			if wantSameSamples(t, got, mustSample(t, m.Problem, options)); (got.Status == Diverged) != (step > 1) {
 				t.Errorf("%s at step %v ends %s", plain.Name(), step, got.Status)

@@ -211,6 +211,33 @@ type panickyMethod struct{ method.SGDA }
 
 func (panickyMethod) Step(vi.Walk, Block, []Block, float64) { panic("boom") }
 
+type partialMethod struct{ method.SGDA }
+
+func (partialMethod) Step(w vi.Walk, x Block, _ []Block, step float64) {
+	w.Move(x.Slice(1, 2), x.Slice(1, 2), step, w.Sample(x).Slice(1, 2))
+}
+
+func TestSampleRefusesAMoveOfSomeRows(t *testing.T) {
+	_, err := Sample(t.Context(), softplusField(), SampleOptions{Method: partialMethod{}})
+	if err == nil || !strings.Contains(err.Error(), "not shaped like x") {
+		t.Errorf("got error %v", err)
+	}
+}
+
+func TestSampleNoticesAFailureThatDoesNotRepeat(t *testing.T) {
+	calls := 0
+	p := FromFunc([]float64{0}, func(x, v []float64, rng *rand.Rand) {
+		if calls++; calls == 3000 {
+			v[0] = math.Inf(1)
+			return
+		}
+		v[0] = x[0] + rng.NormFloat64()
+	})
+	p.Variables[0].Set = Between(-100, 100)
+	options := SampleOptions{Run: Run{Threads: 1}, Method: method.SGDA{}, Step: 0.1, Chains: 8, Burn: 10}
+	wantSampleStatus(t, mustSample(t, p, options), Diverged)
+}
+
 func TestSampleReturnsTheFailuresOfUsersCode(t *testing.T) {
 	_, err := Sample(t.Context(), autoregression(0), SampleOptions{Method: panickyMethod{}})
 	if failure, ok := errors.AsType[*parallel.PanicError](err); !ok || failure.Value != "boom" {

@@ -18,6 +18,6 @@ type Walk interface {
 	Sample(at Block) Block
 	// Resample is like Sample, on the noise of the latest sample.
 	Resample(at Block) Block
-	// Move sets to = Π(from − step·direction). The blocks to and from may be the same.
+	// Move sets to = Π(from − step·direction). All are shaped like x, and to may be from.
 	Move(to, from Block, step float64, direction Block)
 }

@@ -39,8 +39,6 @@ type Request struct {
 	Tangent bool
 	// Smoothed replaces each jump's sign(z) by z/√(z² + width²). A zero width leaves it as it is.
 	Smoothed bool
-	// Factored allows the sampler to be a Factorer.
-	Factored bool
 }
 
 // A Sampler evaluates an oracle on a block. Each lane has its own stream of noise, which depends
@@ -69,21 +67,6 @@ type Averager interface {
 	Count()
 	// Average fills out with each lane's mean over the Evals counted.
 	Average(in, out Block)
-}
-
-// A Factorer is a sampler whose Eval may leave some rows of V as two factors. The gradient of a
-// regression is a residual times a row, and a step along it need never store the product.
-type Factorer interface {
-	// Products lists such parts in order. After an Eval, their memory stays where it is for as long
-	// as the output's does.
-	Products() []Product
-}
-
-// A Product stands for the rows of V from First on: Array times one number of Scale a lane.
-type Product struct {
-	First int
-	Scale []float64
-	Array Block
 }
 
 // A RowSelector is a sampler of a problem with TableNoise.

@@ -34,6 +34,13 @@ func (*telegraph) Open(r vi.Request) (vi.Sampler, error) {
 	return &telegraph{simd.NewStreams(r.Lanes), make([]float64, r.Lanes), vi.NewBlock(1, r.Lanes)}, nil
 }
 
+func (o *telegraph) OpenFactored(r vi.Request) (vi.Sampler, func() []simd.Product, error) {
+	s, err := o.Open(r)
+	return s, func() []simd.Product { return nil }, err
+}
+
+func (*telegraph) Pure() bool { return true }
+
 func (s *telegraph) Seed(seeds []uint64) {
 	s.Streams.Seed(seeds)
 	for lane := range s.sign {

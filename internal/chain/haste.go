@@ -11,7 +11,8 @@ var errDoubt = errors.New("a move was not finite")
 
 // hurry makes the walk hasty for a round, if it will be able to go back.
 func (w *walk) hurry(streams [][]uint64) {
-	if w.hasty = w.plain && streams != nil && Replays(w.Problem); w.hasty {
+	oracle, ok := w.Problem.Oracle.(compiled)
+	if w.hasty = ok && oracle.Pure() && w.plain && streams != nil; w.hasty {
 		w.origin = append(w.origin[:0], w.x.Data...)
 	}
 }

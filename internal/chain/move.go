@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -39,7 +40,7 @@ func isPlain(m vi.Method) bool {
 }
 
 // plan cuts the rows where a product begins or ends.
-func (m *mover) plan(p *vi.Problem, lanes int, products []vi.Product) {
+func (m *mover) plan(p *vi.Problem, lanes int, products []simd.Product) {
 	bounds := m.sortSets(p)
 	row := 0
 	upTo := func(end int, scale, v []float64) {
@@ -78,8 +79,13 @@ func (m *mover) sortSets(p *vi.Problem) (bounds []float64) {
 	return bounds
 }
 
+var errPartialMove = errors.New("the method gave Move a block that is not shaped like x; to move only some rows, give it a direction that is zero in the rest")
+
 // Move implements vi.Walk.
 func (w *walk) Move(to, from vi.Block, step float64, direction vi.Block) {
+	if n := len(w.x.Data); len(to.Data) != n || len(from.Data) != n || len(direction.Data) != n {
+		w.err = errPartialMove
+	}
 	if w.err != nil {
 		return
 	}
@@ -102,14 +108,6 @@ func (w *walk) Move(to, from vi.Block, step float64, direction vi.Block) {
 
 // recordsMoves reports whether the next step could see to moments.
 func (w *walk) recordsMoves() bool { return w.plain && w.sets == nil }
-
-// products are the parts of V that the sampler leaves to the move.
-func (w *walk) products() []vi.Product {
-	if factorer, ok := w.sampler.(vi.Factorer); ok && w.factored {
-		return factorer.Products()
-	}
-	return nil
-}
 
 // multiplyOut completes V.
 func (w *walk) multiplyOut() {

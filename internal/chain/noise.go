@@ -13,14 +13,32 @@ type noise struct {
 	sampler vi.Sampler
 	// resumer is nil if the streams cannot be stored.
 	resumer vi.Resumer
-	lanes   int
-	words   []uint64
+	// products lists the parts of V that the sampler leaves to the move.
+	products func() []simd.Product
+	lanes    int
+	words    []uint64
 }
 
-func openNoise(p *vi.Problem, request vi.Request) (noise, error) {
-	sampler, err := p.Oracle.Open(request)
-	resumer, _ := sampler.(vi.Resumer)
-	return noise{sampler: sampler, resumer: resumer, lanes: request.Lanes}, err
+// A compiled oracle is a model's own. This is no capability in package vi, so that an oracle which
+// wraps one does not pass it on unawares.
+type compiled interface {
+	// OpenFactored is Open for a sampler that may leave some rows of V as two factors, such as a
+	// regression's residual and row. After an Eval, products lists them in order. Their memory stays
+	// where it is for as long as the output's does.
+	OpenFactored(vi.Request) (_ vi.Sampler, products func() []simd.Product, _ error)
+	// Pure reports whether it calls no outside code, which might not fail twice in the same way.
+	Pure() bool
+}
+
+func openNoise(p *vi.Problem, request vi.Request, factored bool) (n noise, err error) {
+	n = noise{lanes: request.Lanes, products: func() []simd.Product { return nil }}
+	if oracle, ok := p.Oracle.(compiled); ok && factored {
+		n.sampler, n.products, err = oracle.OpenFactored(request)
+	} else {
+		n.sampler, err = p.Oracle.Open(request)
+	}
+	n.resumer, _ = n.sampler.(vi.Resumer)
+	return n, err
 }
 
 func (n *noise) seed(seed uint64, chains span) {

@@ -35,8 +35,8 @@ type walk struct {
 	stop func() error
 	// strict makes a value that is not finite end the walk, with a *Fault as its error.
 	strict bool
-	// plain is as isPlain has it, and factored as in the sampler's request.
-	plain, factored bool
+	// plain is as isPlain has it.
+	plain bool
 	// hasty is described in haste.go. Then origin is x as the round began.
 	hasty  bool
 	origin []float64
@@ -47,14 +47,13 @@ type walk struct {
 func newWalk(c *Config, h habits, lanes int) (*walk, error) {
 	p := c.Problem
 	plain := isPlain(c.Method)
-	request := vi.Request{Lanes: lanes, Outputs: c.outputs(), Factored: plain && c.Batch <= 1}
-	n, err := openNoise(p, request)
+	n, err := openNoise(p, vi.Request{Lanes: lanes, Outputs: c.outputs()}, plain && c.Batch <= 1)
 	if err != nil {
 		return nil, err
 	}
 	dim := p.Dim()
 	kept, scratch := c.Method.Memory()
-	w := &walk{Config: c, habits: h, noise: n, plain: plain, factored: request.Factored, memory: make([]vi.Block, kept+scratch)}
+	w := &walk{Config: c, habits: h, noise: n, plain: plain, memory: make([]vi.Block, kept+scratch)}
 	for i := range scratch {
 		w.memory[kept+i] = simd.NewBlock(dim, lanes)
 	}

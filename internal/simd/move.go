@@ -27,7 +27,14 @@ type Moments struct {
 	FromWeight, ToWeight float64
 }
 
-// There is a kernel for each set of these parts.
+// A Product stands for the rows of v from First on: Array times one number of Scale a lane.
+type Product struct {
+	First int
+	Scale []float64
+	Array vi.Block
+}
+
+// There is a kernel for each set of these parts, which the generator numbers alike.
 const (
 	scaled = 1 << iota
 	bounded

@@ -3,6 +3,7 @@ package tape
 import (
 	"slices"
 
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/model/internal/graph"
 	"github.com/poise/poise/vi"
 )
@@ -24,14 +25,23 @@ func (l *lowering) leaveProduct(row int, t term, shape []int) bool {
 		t = l.absorbSign(t, shape)
 	}
 	l.call(l.wholeSpace(outSpace, perListing).from(row), size, func(s *sampler, _, scale, array vi.Block) {
-		s.products = append(s.products, vi.Product{First: row, Scale: scale.Data, Array: array})
+		s.products = append(s.products, simd.Product{First: row, Scale: scale.Data, Array: array})
 	}, t.a, t.b)
 	return true
 }
 
-func (s *sampler) Products() []vi.Product {
+// OpenFactored is Open for the driver of chains, whose move multiplies out the products.
+func (o *oracle) OpenFactored(r vi.Request) (vi.Sampler, func() []simd.Product, error) {
+	s, err := o.open(request{Request: r, factored: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, s.listProducts, nil
+}
+
+func (s *sampler) listProducts() []simd.Product {
 	s.products = s.products[:0]
 	s.run(perListing)
-	slices.SortFunc(s.products, func(a, b vi.Product) int { return a.First - b.First })
+	slices.SortFunc(s.products, func(a, b simd.Product) int { return a.First - b.First })
 	return s.products
 }

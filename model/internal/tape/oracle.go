@@ -18,6 +18,7 @@ import (
 type oracle struct {
 	traits vi.Traits
 	noise  *noiseLayout
+	pure   bool
 
 	// mutex guards the graph, which grows with each new kind of request, and all that follows.
 	mutex     sync.Mutex
@@ -25,7 +26,7 @@ type oracle struct {
 	jumps     []graph.Jump
 	direction []*graph.Node
 	widths    []*graph.Node
-	tapes     map[vi.Request]*tape
+	tapes     map[request]*tape
 	matrices  map[matrixKey]multiplier
 }
 
@@ -41,9 +42,10 @@ func Compile(program *graph.Program) (_ vi.Oracle, _ vi.Traits, err error) {
 	o := &oracle{
 		traits:   program.Traits(),
 		noise:    layOutNoise(program, nodes),
+		pure:     !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return n.Op == graph.External }),
 		program:  program,
 		jumps:    program.Jumps(),
-		tapes:    map[vi.Request]*tape{},
+		tapes:    map[request]*tape{},
 		matrices: map[matrixKey]multiplier{},
 	}
 	for _, input := range program.Inputs {
@@ -71,7 +73,18 @@ func checkLeaves(program *graph.Program, nodes []*graph.Node) error {
 	return nil
 }
 
-func (o *oracle) Open(request vi.Request) (vi.Sampler, error) {
+// Pure reports whether no code but ours computes the outputs.
+func (o *oracle) Pure() bool { return o.pure }
+
+func (o *oracle) Open(r vi.Request) (vi.Sampler, error) {
+	s, err := o.open(request{Request: r})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (o *oracle) open(request request) (*sampler, error) {
 	switch {
 	case request.Lanes <= 0 || request.Lanes%vi.LaneMultiple != 0:
 		return nil, fmt.Errorf("a sampler's lanes must be a positive multiple of %d, not %d", vi.LaneMultiple, request.Lanes)
@@ -87,7 +100,7 @@ func (o *oracle) Open(request vi.Request) (vi.Sampler, error) {
 	return newSampler(t, o.noise, request.Lanes)
 }
 
-func (o *oracle) tapeFor(request vi.Request) (_ *tape, err error) {
+func (o *oracle) tapeFor(request request) (_ *tape, err error) {
 	request.Lanes = 0
 	request.Smoothed = request.Smoothed && len(o.jumps) > 0
 	o.mutex.Lock()

@@ -7,6 +7,12 @@ import (
 	"github.com/poise/poise/vi"
 )
 
+type request struct {
+	vi.Request
+	// factored is set for OpenFactored.
+	factored bool
+}
+
 // A computation is the graph that answers one kind of request.
 type computation struct {
 	inputs, outputs []*graph.Node
@@ -18,11 +24,11 @@ type computation struct {
 	factored int
 }
 
-func (o *oracle) derive(request vi.Request) computation {
+func (o *oracle) derive(request request) computation {
 	g, c := o.program.Graph, computation{inputs: o.program.Inputs}
 	if request.Outputs&vi.Operator != 0 {
 		c.outputs = append(c.outputs, o.program.Operator...)
-		if request.Factored && !request.Averaged {
+		if request.factored {
 			c.factored = len(c.outputs)
 		}
 	}

@@ -24,8 +24,8 @@ type sampler struct {
 	current [perEval]bool
 	// counted is the number of Evals in the running sums.
 	counted int
-	// products is the latest answer of Products.
-	products []vi.Product
+	// products is the latest answer of listProducts.
+	products []simd.Product
 	// failure is an external call's error.
 	failure error
 
@@ -35,7 +35,7 @@ type sampler struct {
 	seeded *simd.Streams
 }
 
-func newSampler(t *tape, noise *noiseLayout, lanes int) (vi.Sampler, error) {
+func newSampler(t *tape, noise *noiseLayout, lanes int) (*sampler, error) {
 	groups := t.schedule(lanes)
 	places, rows := t.allocate(groups)
 	if err := memory.Check(8 * float64(rows+noise.rows+2*t.sumRows) * float64(lanes)); err != nil {

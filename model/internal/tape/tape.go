@@ -42,7 +42,7 @@ const (
 	perEval
 	perCount
 	perAverage
-	// perListing lists a Factorer's products, whose factors therefore outlast an Eval.
+	// perListing lists the products that are left of V, whose factors therefore outlast an Eval.
 	perListing
 	stageCount
 )

@@ -137,6 +137,13 @@ func checkRequest(t *testing.T, seed uint64, s *trial, request vi.Request, r *ra
 	}
 }
 
+type factoring struct{ *oracle }
+
+func (o factoring) Open(r vi.Request) (vi.Sampler, error) {
+	s, _, err := o.OpenFactored(r)
+	return s, err
+}
+
 func TestProductsMultiplyOutToV(t *testing.T) {
 	products := 0
 	for seed := range uint64(4 * cases) {
@@ -149,13 +156,11 @@ func TestProductsMultiplyOutToV(t *testing.T) {
 		}
 		o, _ := compile(t, p)
 		request := vi.Request{Lanes: []int{8, 128}[r.IntN(2)], Outputs: vi.Operator | vi.Outputs(r.IntN(4))}
-		whole := open(t, o, request)
-		request.Factored = true
-		factored := open(t, o, request)
+		whole, factored := open(t, o, request), open(t, factoring{o.(*oracle)}, request)
 		whole.in.Data = graphtest.Numbers(r, len(whole.in.Data))
 		factored.in = whole.in
 		want, got := whole.next(), factored.next()
-		for _, p := range factored.Products() {
+		for _, p := range factored.listProducts() {
 			simd.Apply(simd.Mul, got.Slice(p.First, p.First+p.Array.Rows()), simd.Row(p.Scale), simd.Full(p.Array))
 			products++
 		}
