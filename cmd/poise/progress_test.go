@@ -18,7 +18,7 @@ func TestProgressLine(t *testing.T) {
 		{50, 50, 100, "work [##########          ] 50%"},
 		{0, 120, 100, "work [####################] 100%"},
 		{0, 1, 1 << 62, "work [                    ] 0%"},
-		{0, 7, 0, "work, for 10s"},
+		{0, 7, 0, "work ..."},
 	} {
 		now := poise.Progress{Phase: "work", Done: c.done, Total: c.total}
 		if got := progressLine(poise.Progress{Done: c.first}, now, 10*time.Second); got != c.want {
@@ -29,9 +29,9 @@ func TestProgressLine(t *testing.T) {
 
 func TestProgressCoversWhatItDrew(t *testing.T) {
 	var screen strings.Builder
-	p := progress{to: &screen}
+	p := progress{to: &screen, columns: 7}
 	p.clear()
-	p.draw("longer")
+	p.draw("longer than the screen")
 	p.draw("abc")
 	p.clear()
 	if want := "\rlonger\r\rabc   \r\r   \r"; screen.String() != want {

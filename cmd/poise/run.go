@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/poise/poise"
 	"github.com/poise/poise/internal/render"
@@ -113,6 +114,7 @@ func (j *job) execute(modelName string, work func(context.Context, *poise.Proble
 	}
 	bar := progress{to: os.Stderr}
 	if !j.quiet && isTerminal(os.Stderr) {
+		bar.columns, _, _ = term.GetSize(int(os.Stderr.Fd()))
 		j.run.Progress = bar.show
 	}
 	cancelOnSignal(cancel)
