@@ -78,6 +78,8 @@ func TestTheModelSettlesWhetherAFirstRowIsAHeader(t *testing.T) {
 		noted       bool
 	}{
 		{a: "0\n5\n7\n", model: total},
+		{a: "0\n2.5\n", model: total},
+		{a: "+,5\n-,3\n", model: total, want: []float64{4}},
 		{a: "0\n0.0\n1.0\n0.0\n0.0\n", model: total},
 		{a: "0,1\n5,-7\n2,4\n", model: total},
 		{a: "0,1\n3,0\n5,1\n", model: "var x[2]\noperator A @ x on x"},

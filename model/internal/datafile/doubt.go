@@ -74,7 +74,7 @@ func headerDoubt(data []row, left, right int, labelled bool) *Doubt {
 	d := &Doubt{Reading: Headed, Question: place + " may be data or the names of the columns; " + remedy}
 	// Counts and outcomes are full of 0 and 0,1, which also begin many a pair and 2 by 2 matrix.
 	const common = 3
-	if !years && len(first) <= 2 && (len(data) == 2 || repeats(data, left, right) >= common) {
+	if !years && len(first) <= 2 && (len(data) == 2 && len(first) == 2 || repeats(data, left, right) >= common) {
 		d.Note = place + " was read as data, but may be the names of the columns; " + remedy
 	}
 	return d

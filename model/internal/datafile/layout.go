@@ -201,7 +201,7 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	}
 
 	l := &layout{sep: s.sep, offset: data[0].offset, line: data[0].line, places: slices.Repeat([]int{vacant}, right)}
-	l.mayBeOneColumn = splits && !named && right-left == 2 && !lacksLeadingZeros(data)
+	l.mayBeOneColumn = splits && !named && !labelled && right-left == 2 && !lacksLeadingZeros(data)
 	if labelled {
 		l.places[left] = rowName
 		left++
