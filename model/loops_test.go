@@ -87,8 +87,9 @@ func TestTheRivalsTotalNeedsNoPairs(t *testing.T) {
 		"sum(q[i] * q[j] for j in 1..n if i != j)":                 func(i int) float64 { return total - q[i] },
 		"q[i] * mean(q[j] for j in 1..n if j != i)":                func(i int) float64 { return (total - q[i]) / (n - 1) },
 		"q[i] * sum(q[j] for j in 1..n if max(j, 2) != max(i, 2))": func(i int) float64 { return total - q[max(i, 1)] },
+		"q[i] * sum(q[j] for j in 1..n if firm[j] != firm[i])":     func(i int) float64 { return total - q[i] - q[i^1] },
 	} {
-		m, err := Parse("m.poise", fmt.Appendf(nil, "let n = %d\nvar q[n]\nminimize %s over q[i] for i in 1..n", n, rivals), Options{})
+		m, err := Parse("m.poise", fmt.Appendf(nil, "let n = %d\nlet firm = flatten(outer(1..n/2, [1, 1]))\nvar q[n]\nminimize %s over q[i] for i in 1..n", n, rivals), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,9 +1,12 @@
 package lower
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 
+	"github.com/poise/poise/model/internal/graph"
 	"github.com/poise/poise/model/internal/syntax"
 )
 
@@ -69,24 +72,19 @@ func (l *lowerer) keys(key array, f *frame) []float64 {
 
 // allBut has, for each excluded key, the sum of the rows of terms that have another.
 func (l *lowerer) allBut(terms *node, keys, excluded []float64) *node {
-	g, distinct := l.g, slices.Compact(slices.Sorted(slices.Values(keys)))
-	groups := len(distinct)
-	// A running sum starts with a row of zeros, so that its row k adds the k groups before.
-	running := func(place func(group int) int) *node {
-		rows := make([]int, len(keys))
-		for j, key := range keys {
-			group, _ := slices.BinarySearch(distinct, key)
-			rows[j] = 1 + place(group)
-		}
-		return g.CumSum(l.addRows(terms, rows, groups+1), 0)
+	g, n := l.g, len(keys)
+	order := graph.Span(0, n)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	// A running sum starts with a row of zeros, so that its row k adds k terms.
+	upwards, downwards := make([]int, n), make([]int, n)
+	for rank, j := range order {
+		upwards[j], downwards[j] = 1+rank, n-rank
 	}
-	before, after := make([]int, len(excluded)), make([]int, len(excluded))
+	sorted, smaller, larger := graph.Pick(keys, order), make([]int, len(excluded)), make([]int, len(excluded))
 	for i, key := range excluded {
-		group, found := slices.BinarySearch(distinct, key)
-		if before[i], after[i] = group, groups-group; found {
-			after[i]--
-		}
+		smaller[i] = sort.SearchFloat64s(sorted, key)
+		larger[i] = n - sort.Search(n, func(k int) bool { return sorted[k] > key })
 	}
-	upwards, downwards := running(func(k int) int { return k }), running(func(k int) int { return groups - 1 - k })
-	return g.Add(g.Take(upwards, 0, before), g.Take(downwards, 0, after))
+	leading := func(rows, counts []int) *node { return g.Take(g.CumSum(l.addRows(terms, rows, n+1), 0), 0, counts) }
+	return g.Add(leading(upwards, smaller), leading(downwards, larger))
 }
