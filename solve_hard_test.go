@@ -89,6 +89,16 @@ func TestLongTailsAreCovered(t *testing.T) {
 	total.check(t)
 }
 
+func TestASmoothedRareEventIsCovered(t *testing.T) {
+	p := compile(t, "var x\nrandom z ~ normal(0, 1)\noperator x - z on x\nreport p = sigmoid((z - 4) / 0.02)")
+	var c tally
+	for seed := range uint64(20) {
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.02})
+		c.add(t, s.Estimates, answers{"p": 3.2026e-5}) // by quadrature
+	}
+	c.check(t)
+}
+
 func TestAConstraintOnARareEventIsSolved(t *testing.T) {
 	p := compile(t, "var x\nrandom z ~ normal(0, 1)\nminimize x over x\nconstraint c: sigmoid((z - x) / 0.05) <= 0.0001")
 	for _, seed := range []uint64{23, 25, 26} {

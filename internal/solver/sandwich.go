@@ -63,7 +63,7 @@ const (
 	// fewRows is the effective number of rows under which an output needs a kernel of its own.
 	fewRows = 32
 	// sparseWidening trades some of that kernel's noise for bias. In simulated quantile regressions,
-	// two standard errors then cover 90% to 99%.
+	// two standard errors then cover 88% to 99%.
 	sparseWidening = 1.4
 )
 

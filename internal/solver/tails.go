@@ -129,8 +129,14 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 		}
 	}
 	for k, draws := range s.drawsOf(site, doubtful, int(clamp(2e9/s.work, 1<<15, 1<<20))) {
-		i, index := doubtful[k], tailIndex(draws)
-		if tails.Heavy[i] = index < heavyIndex && hillEstimate(draws) < hillIndex; tails.Heavy[i] && i < s.n {
+		if len(draws) < headSize {
+			break
+		}
+		i, index, hill := doubtful[k], tailIndex(draws), hillEstimate(draws)
+		if hill < 1 {
+			tails.Range[i] = slices.Max(draws) - slices.Min(draws) // the size of a rare event
+		}
+		if tails.Heavy[i] = index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
 			return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
 				"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
 		}

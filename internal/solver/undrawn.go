@@ -39,6 +39,11 @@ func (a *assessment) coverUndrawnTails() {
 			upright := math.Sqrt(*far * *near)
 			*far, *near = math.Hypot(*far, size), max(*near, upright)
 		}
+		if i >= a.n {
+			// A smoothed event is not exactly zero when undrawn, so widenUnseen would pass it by.
+			event := chance * a.track.Range[i]
+			a.below[i], a.above[i] = max(a.below[i], event), max(a.above[i], event)
+		}
 	}
 }
 
