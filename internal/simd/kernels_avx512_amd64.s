@@ -3954,33 +3954,33 @@ skip16:
 	JLT  skip20
 
 loop21:
-	VBROADCASTF64X4 (BX)(DI*8), Z0
-	VINSERTF64X4    $0x01, (BX)(R9*8), Z0, Z0
-	VBROADCASTF64X4 (BX)(R8*8), Z1
-	VINSERTF64X4    $0x01, (BX)(R10*8), Z1, Z1
-	VBROADCASTF64X4 (BX)(R11*8), Z2
-	VINSERTF64X4    $0x01, (BX)(R13*8), Z2, Z2
-	VBROADCASTF64X4 (BX)(R12*8), Z3
-	VINSERTF64X4    $0x01, (BX)(R14*8), Z3, Z3
-	VUNPCKLPD       Z1, Z0, Z4
-	VUNPCKLPD       Z3, Z2, Z5
-	VSHUFF64X2      $0x88, Z5, Z4, Z6
-	VSHUFF64X2      $0xdd, Z5, Z4, Z4
-	VUNPCKHPD       Z1, Z0, Z0
-	VUNPCKHPD       Z3, Z2, Z1
-	VSHUFF64X2      $0x88, Z1, Z0, Z2
-	VSHUFF64X2      $0xdd, Z1, Z0, Z0
-	VMOVUPD         Z6, (DX)
-	ADDQ            SI, DX
-	VMOVUPD         Z2, (DX)
-	ADDQ            SI, DX
-	VMOVUPD         Z4, (DX)
-	ADDQ            SI, DX
-	VMOVUPD         Z0, (DX)
-	ADDQ            SI, DX
-	ADDQ            $+32, BX
-	SUBQ            $+4, R15
-	JGE             loop21
+	VMOVUPD      (BX)(DI*8), Y7
+	VINSERTF64X4 $0x01, (BX)(R9*8), Z7, Z7
+	VMOVUPD      (BX)(R8*8), Y8
+	VINSERTF64X4 $0x01, (BX)(R10*8), Z8, Z8
+	VMOVUPD      (BX)(R11*8), Y9
+	VINSERTF64X4 $0x01, (BX)(R13*8), Z9, Z9
+	VMOVUPD      (BX)(R12*8), Y10
+	VINSERTF64X4 $0x01, (BX)(R14*8), Z10, Z10
+	VUNPCKLPD    Z8, Z7, Z0
+	VUNPCKLPD    Z10, Z9, Z1
+	VSHUFF64X2   $0x88, Z1, Z0, Z2
+	VSHUFF64X2   $0xdd, Z1, Z0, Z0
+	VUNPCKHPD    Z8, Z7, Z1
+	VUNPCKHPD    Z10, Z9, Z3
+	VSHUFF64X2   $0x88, Z3, Z1, Z4
+	VSHUFF64X2   $0xdd, Z3, Z1, Z1
+	VMOVUPD      Z2, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z4, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z0, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z1, (DX)
+	ADDQ         SI, DX
+	ADDQ         $+32, BX
+	SUBQ         $+4, R15
+	JGE          loop21
 
 skip20:
 	ADDQ $+4, R15

@@ -97,7 +97,7 @@ func (k *kernel) loadFourColumns(rows []address) []vec {
 	load := func(row int) vec {
 		return k.vectors(1, func(_ int, dst reg.Register) {
 			if k.target == avx512 {
-				k.write("VBROADCASTF64X4", rows[row], dst)
+				k.write("VMOVUPD", rows[row], dst.(reg.Vec).AsY())
 				k.write("VINSERTF64X4", operand.U8(1), rows[row+2], dst, dst)
 			} else {
 				k.write("VMOVUPD", rows[row], dst)
