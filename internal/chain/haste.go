@@ -15,6 +15,7 @@ func (w *walk) hurry(streams [][]uint64) {
 	if w.hasty = ok && oracle.Pure() && w.plain && streams != nil; w.hasty {
 		w.origin = append(w.origin[:0], w.x.Data...)
 	}
+	w.brisk = w.hasty && w.Batch <= 1 && len(w.reports.Data) == 0
 }
 
 // retrace repeats the steps after done, up to the one that raised a doubt. If nothing is at fault
@@ -22,7 +23,7 @@ func (w *walk) hurry(streams [][]uint64) {
 func (w *walk) retrace(streams [][]uint64, done, burn int64, multiple float64) {
 	last, owed := w.t, w.owed
 	copy(w.x.Data, w.origin)
-	w.hasty, w.ahead, w.owed, w.err = false, false, nil, w.restore(streams)
+	w.hasty, w.brisk, w.ahead, w.owed, w.err = false, false, false, nil, w.restore(streams)
 	for t := done + 1; t < last; t++ {
 		if w.advance(t, multiple); t > burn {
 			w.report()

@@ -40,6 +40,8 @@ type walk struct {
 	// hasty is described in haste.go. Then origin is x as the round began.
 	hasty  bool
 	origin []float64
+	// brisk is set if a sample is a draw and an evaluation, and no more.
+	brisk bool
 	// err ends the walk: the oracle is not called again.
 	err error
 }
@@ -127,6 +129,11 @@ func (w *walk) Sample(at vi.Block) vi.Block {
 	if w.err != nil {
 		return w.v
 	}
+	if w.brisk {
+		w.sampler.Draw()
+		w.err = w.sampler.Eval(at, w.out)
+		return w.v
+	}
 	evaluated := w.ahead && w.beginsAtIterate && sameBlock(at, w.x)
 	if !evaluated && !(w.ahead && Replays(w.Problem)) {
 		w.beginBatch()
@@ -134,9 +141,6 @@ func (w *walk) Sample(at vi.Block) vi.Block {
 	w.ahead = false
 	if !evaluated {
 		w.err = w.sampler.Eval(at, w.out)
-	}
-	if w.hasty && w.Batch <= 1 {
-		return w.v
 	}
 	return w.finishBatch(at)
 }

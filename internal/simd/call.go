@@ -117,6 +117,20 @@ func (c *Call) bind(op Op, dst vi.Block, operands []Operand) {
 	}
 }
 
+// BindFunc makes a call of any function of three blocks, the last two of which are its operands.
+func BindFunc(f func(dst, a, b vi.Block), dst, a, b vi.Block) Call {
+	dstLanes, aLanes, bLanes := dst.Lanes, a.Lanes, b.Lanes
+	return bindKernel(func(c *Call) { f(c.block(0, dstLanes), c.block(1, aLanes), c.block(2, bLanes)) }, dst.Data, a.Data, b.Data)
+}
+
+func bindKernel(kernel func(*Call), dst, a, b []float64) Call {
+	return Call{kernel: kernel, cursors: [1 + maxOperands]cursor{{data: dst}, {data: a}, {data: b}}}
+}
+
+func (c *Call) block(i, lanes int) vi.Block { return vi.Block{Lanes: lanes, Data: c.cursors[i].data} }
+
+func (c *Call) start(i int) *float64 { return unsafe.SliceData(c.cursors[i].data) }
+
 // Apply binds an operation and runs it once.
 func Apply(op Op, dst vi.Block, operands ...Operand) {
 	// The call ends before Apply does, and no kernel keeps it. The compiler cannot see that, and

@@ -24,6 +24,17 @@ func GatherTable(dst vi.Block, table []float64, stride int, index []float64) {
 	}
 }
 
+// BindGatherTable prepares GatherTable, with the index as its operand.
+func BindGatherTable(dst vi.Block, table []float64, stride int, index []float64) Call {
+	width, lanes, assembly := dst.Rows(), dst.Lanes, vectorizes(dst)
+	count := runsThatFit(len(table), width, stride)
+	return bindKernel(func(c *Call) {
+		if !assembly || !gatherTableKernel(c.start(0), &table[0], c.start(1), width, lanes, float64(stride), count) {
+			GatherTable(c.block(0, lanes), table, stride, c.cursors[1].data)
+		}
+	}, dst.Data, index[:lanes], nil)
+}
+
 // Gather is like GatherTable, each lane reading its own rows of src.
 func Gather(dst, src vi.Block, stride int, index []float64) {
 	mustFit(dst.Lanes == src.Lanes)

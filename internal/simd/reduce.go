@@ -35,6 +35,16 @@ func DotRows(dst, x, y vi.Block) {
 	}
 }
 
+// BindDotRows prepares DotRows.
+func BindDotRows(dst, x, y vi.Block) Call {
+	if !vectorizes(x) || len(y.Data) != len(x.Data) {
+		return BindFunc(DotRows, dst, x, y)
+	}
+	rows, size := runsOf(dst, x)
+	lanes := x.Lanes
+	return bindKernel(func(c *Call) { dotRowsKernel(c.start(0), c.start(1), c.start(2), rows, size, lanes) }, dst.Data, x.Data, y.Data)
+}
+
 // MaxRows is like SumRows, for the greatest entry. NaN wins.
 func MaxRows(dst, x vi.Block) {
 	rows, size := runsOf(dst, x)

@@ -5,19 +5,10 @@ import (
 	"github.com/poise/poise/vi"
 )
 
-// A step is some elementwise calls and then, if it has one, a kernel.
-type step struct {
-	calls  []simd.Call
-	kernel kernel
-	// blocks are the kernel's result and arguments.
-	blocks [3]vi.Block
-}
-
 // A reference is a pointer into the caller's input or output, which must follow it when it moves.
 type reference struct {
-	step *step
-	// call is an index into the step's calls, or −1 for its kernel.
-	call int
+	stage stage
+	call  int
 	// slot is 0 for the result, and counts the arguments from 1.
 	slot, offset int
 }
@@ -47,13 +38,9 @@ func (b binder) bind() {
 	}
 }
 
-// openStep returns the last step of a stage, or a new one if that has its kernel already.
-func (b binder) openStep(in *instruction) *step {
-	steps := &b.steps[in.stage()]
-	if len(*steps) == 0 || (*steps)[len(*steps)-1].kernel != nil {
-		*steps = append(*steps, &step{})
-	}
-	return (*steps)[len(*steps)-1]
+// next refers to the result of the call that an instruction is about to become.
+func (b binder) next(in *instruction) reference {
+	return reference{stage: in.stage(), call: len(b.calls[in.stage()])}
 }
 
 // locate returns the memory from skip rows into a view on, and notes a reference to the caller's.
@@ -77,18 +64,18 @@ func (b binder) block(data []float64, rows int) vi.Block {
 }
 
 func (b binder) bindKernel(in *instruction) {
-	s := b.openStep(in)
-	s.kernel = in.kernel
-	s.blocks[0] = b.block(b.locate(in.dst, 0, reference{step: s, call: -1}), in.rows)
+	at := b.next(in)
+	blocks := [3]vi.Block{b.block(b.locate(in.dst, 0, at), in.rows)}
 	for i, from := range in.sources {
-		s.blocks[i+1] = b.block(b.locate(from.view, 0, reference{step: s, call: -1, slot: i + 1}), from.rows)
+		at.slot = i + 1
+		blocks[at.slot] = b.block(b.locate(from.view, 0, at), from.rows)
 	}
+	b.calls[at.stage] = append(b.calls[at.stage], in.kernel(b.sampler, blocks[0], blocks[1], blocks[2]))
 }
 
 // bindCall binds so many rows of an elementwise instruction, from first on.
 func (b binder) bindCall(in *instruction, first, rows int) {
-	s := b.openStep(in)
-	at := reference{step: s, call: len(s.calls)}
+	at := b.next(in)
 	dst := b.block(b.locate(in.dst, first, at), rows)
 	operands := make([]simd.Operand, len(in.sources))
 	for i, from := range in.sources {
@@ -106,21 +93,17 @@ func (b binder) bindCall(in *instruction, first, rows int) {
 			operands[i] = simd.Strided(b.locate(from.view, first*from.step, at), from.step*b.lanes)
 		}
 	}
-	s.calls = append(s.calls, simd.Bind(in.op, dst, operands...))
+	b.calls[at.stage] = append(b.calls[at.stage], simd.Bind(in.op, dst, operands...))
 }
 
 // follow points every reference to a space at its new memory.
 func (s *sampler) follow(moved space, data []float64) {
 	s.memory[moved] = data
 	for _, r := range s.references[moved] {
-		switch {
-		case r.call < 0:
-			block := &r.step.blocks[r.slot]
-			block.Data = data[r.offset:][:len(block.Data)]
-		case r.slot == 0:
-			r.step.calls[r.call].SetDst(data[r.offset:])
-		default:
-			r.step.calls[r.call].SetOperand(r.slot-1, data[r.offset:])
+		if call := &s.calls[r.stage][r.call]; r.slot == 0 {
+			call.SetDst(data[r.offset:])
+		} else {
+			call.SetOperand(r.slot-1, data[r.offset:])
 		}
 	}
 }

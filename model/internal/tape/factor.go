@@ -24,8 +24,10 @@ func (l *lowering) leaveProduct(row int, t term, shape []int) bool {
 	if t = l.reduceToSign(t, shape); t.factor < 0 {
 		t = l.absorbSign(t, shape)
 	}
-	l.call(l.wholeSpace(outSpace, perListing).from(row), size, func(s *sampler, _, scale, array vi.Block) {
-		s.products = append(s.products, simd.Product{First: row, Scale: scale.Data, Array: array})
+	l.call(l.wholeSpace(outSpace, perListing).from(row), size, func(s *sampler, dst, scale, array vi.Block) simd.Call {
+		return simd.BindFunc(func(_, scale, array vi.Block) {
+			s.products = append(s.products, simd.Product{First: row, Scale: scale.Data, Array: array})
+		}, dst, scale, array)
 	}, t.a, t.b)
 	return true
 }

@@ -117,12 +117,12 @@ func (l *lowering) applyLinear(dst view, t term, add bool) {
 		multiply = packed.MulAdd
 		args = append(args, array{view: dst, size: outer * rows * inner})
 	}
-	l.call(dst, outer*rows*inner, func(_ *sampler, dst, x, _ vi.Block) {
+	l.call(dst, outer*rows*inner, running(func(dst, x, _ vi.Block) {
 		dst, x = widen(dst, inner), widen(x, inner)
 		for o := range outer {
 			multiply(dst.Slice(o*rows, (o+1)*rows), x.Slice(o*columns, (o+1)*columns))
 		}
-	}, args...)
+	}), args...)
 }
 
 // widen counts the entries along an array's last axes as lanes.

@@ -54,8 +54,8 @@ func (l *lowering) fetchColumns(n *graph.Node, columns []int) array {
 			end++
 		}
 		from := table[columns[first]:]
-		l.call(dst.from(first), end-first, func(_ *sampler, dst, index, _ vi.Block) {
-			simd.GatherTable(dst, from, stride, index.Data)
+		l.call(dst.from(first), end-first, func(_ *sampler, dst, index, _ vi.Block) simd.Call {
+			return simd.BindGatherTable(dst, from, stride, index.Data)
 		}, index)
 	}
 	return array{view: dst, size: len(columns)}
@@ -80,29 +80,30 @@ func (l *lowering) lookup(n *graph.Node) array {
 	table, index := l.value(n.Args[0]), l.indexOf(n.Args[1])
 	count, width := index.size, graph.SizeOf(n.Args[0].Shape[1:])
 	if table.buffer != nil {
-		return l.compute(n.Size(), func(_ *sampler, dst, table, index vi.Block) {
+		return l.compute(n.Size(), running(func(dst, table, index vi.Block) {
 			for i := range count {
 				simd.Gather(dst.Slice(i*width, (i+1)*width), table, width, index.Row(i))
 			}
-		}, table, index)
+		}), table, index)
 	}
-	return l.compute(n.Size(), func(_ *sampler, dst, index, _ vi.Block) {
-		if width == 1 {
-			simd.GatherTable(widen(dst, count), table.constants, 1, index.Data)
-			return
-		}
+	if width == 1 || count == 1 {
+		return l.compute(n.Size(), func(_ *sampler, dst, index, _ vi.Block) simd.Call {
+			return simd.BindGatherTable(widen(dst, count), table.constants, width, index.Data)
+		}, index)
+	}
+	return l.compute(n.Size(), running(func(dst, index, _ vi.Block) {
 		for i := range count {
 			simd.GatherTable(dst.Slice(i*width, (i+1)*width), table.constants, width, index.Row(i))
 		}
-	}, index)
+	}), index)
 }
 
 func (l *lowering) deposit(n *graph.Node) array {
 	count, width := n.Args[1].Size(), graph.SizeOf(n.Shape[1:])
-	return l.compute(n.Size(), func(_ *sampler, dst, x, index vi.Block) {
+	return l.compute(n.Size(), running(func(dst, x, index vi.Block) {
 		clear(dst.Data)
 		for i := range count {
 			simd.ScatterAdd(dst, x.Slice(i*width, (i+1)*width), width, index.Row(i))
 		}
-	}, l.rowsOf(n.Args[0]), l.indexOf(n.Args[1]))
+	}), l.rowsOf(n.Args[0]), l.indexOf(n.Args[1]))
 }

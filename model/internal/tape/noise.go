@@ -104,30 +104,34 @@ func (s *sampler) restartStates() {
 }
 
 func (s *sampler) Draw() {
-	if !s.tape.noisy {
-		return
-	}
-	noise := s.noise
 	s.current[perDraw] = false
-	if noise.normals.end > noise.normals.first {
-		s.streams.Normal(s.noiseRows(noise.normals))
+	for _, draw := range s.draws {
+		draw()
 	}
-	if noise.seeds.end > noise.uniforms.first {
-		s.streams.Uniform(s.noiseRows(span{noise.uniforms.first, noise.seeds.end}))
+}
+
+// bindDraws lists what Draw has to do.
+func (s *sampler) bindDraws() (draws []func()) {
+	noise, streams := s.noise, s.streams
+	if normals := s.noiseRows(noise.normals); len(normals.Data) > 0 {
+		draws = append(draws, func() { streams.Normal(normals) })
 	}
-	for i := range noise.others {
-		draw := &noise.others[i]
-		dst := s.noiseRows(draw.span)
-		if draw.op == graph.RowIndex {
-			s.streams.Index(dst, draw.tableRows)
+	if uniforms := s.noiseRows(span{noise.uniforms.first, noise.seeds.end}); len(uniforms.Data) > 0 {
+		draws = append(draws, func() { streams.Uniform(uniforms) })
+	}
+	for _, other := range noise.others {
+		dst := s.noiseRows(other.span)
+		if other.op == graph.RowIndex {
+			draws = append(draws, func() { streams.Index(dst, other.tableRows) })
 			continue
 		}
-		simd.Apply(simd.Copy, dst, simd.PerRow(draw.parameters))
-		drawWith(s.streams, draw.op, dst, dst)
+		parameters := simd.Bind(simd.Copy, dst, simd.PerRow(other.parameters))
+		draws = append(draws, parameters.Run, func() { drawWith(streams, other.op, dst, dst) })
 	}
-	if len(noise.start) > 0 {
-		copy(s.noiseRows(noise.state).Data, s.noiseRows(noise.next).Data)
+	if state, next := s.noiseRows(noise.state).Data, s.noiseRows(noise.next).Data; len(state) > 0 {
+		draws = append(draws, func() { copy(state, next) })
 	}
+	return draws
 }
 
 func drawWith(streams *simd.Streams, op graph.Op, dst, parameters vi.Block) {
@@ -140,20 +144,27 @@ func drawWith(streams *simd.Streams, op graph.Op, dst, parameters vi.Block) {
 
 // seededKernel computes a node that is a function of its argument and of a seed.
 func seededKernel(n *graph.Node) kernel {
-	return func(s *sampler, dst, argument, seed vi.Block) {
-		for lane, u := range seed.Data {
-			s.seeds[lane] = uint64(u * (1 << 52))
-		}
-		if n.Op == graph.External {
-			s.failure = n.Call(argument, s.seeds, dst)
-			return
-		}
-		if s.seeded == nil {
-			s.seeded = simd.NewStreams(s.lanes)
-		}
-		s.seeded.Seed(s.seeds)
-		drawWith(s.seeded, n.Op, dst, argument)
+	return func(s *sampler, dst, argument, seed vi.Block) simd.Call {
+		return simd.BindFunc(func(dst, argument, seed vi.Block) { s.computeSeeded(n, dst, argument, seed) }, dst, argument, seed)
 	}
+}
+
+func (s *sampler) computeSeeded(n *graph.Node, dst, argument, seed vi.Block) {
+	if s.failure != nil {
+		return
+	}
+	for lane, u := range seed.Data {
+		s.seeds[lane] = uint64(u * (1 << 52))
+	}
+	if n.Op == graph.External {
+		s.failure = n.Call(argument, s.seeds, dst)
+		return
+	}
+	if s.seeded == nil {
+		s.seeded = simd.NewStreams(s.lanes)
+	}
+	s.seeded.Seed(s.seeds)
+	drawWith(s.seeded, n.Op, dst, argument)
 }
 
 // Mirror reflects the normal and uniform draws. The others keep their values, and so their law.

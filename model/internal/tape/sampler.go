@@ -18,7 +18,7 @@ type sampler struct {
 
 	// The tape is bound at the first Eval, when the caller's blocks are known.
 	unbound    *binder
-	steps      [stageCount][]*step
+	calls      [stageCount][]simd.Call
 	references [spaceCount][]reference
 	// current tells which stages need not run again.
 	current [perEval]bool
@@ -26,10 +26,11 @@ type sampler struct {
 	counted int
 	// products is the latest answer of listProducts.
 	products []simd.Product
-	// failure is an external call's error.
+	// failure is an external call's error, after which no other is made.
 	failure error
 
 	streams *simd.Streams
+	draws   []func()
 	// seeds and seeded serve the draws that are made in Eval.
 	seeds  []uint64
 	seeded *simd.Streams
@@ -45,7 +46,9 @@ func newSampler(t *tape, noise *noiseLayout, lanes int) (*sampler, error) {
 	s.unbound = &binder{s, groups, places}
 	s.memory[scratchSpace], s.memory[noiseSpace] = simd.Alloc(rows*lanes), simd.Alloc(noise.rows*lanes)
 	s.memory[sumSpace] = simd.Alloc(2 * t.sumRows * lanes)
-	s.restartStates()
+	if s.restartStates(); t.noisy {
+		s.draws = s.bindDraws()
+	}
 	return s, nil
 }
 
@@ -57,12 +60,11 @@ func (s *sampler) Eval(in, out vi.Block) error {
 	s.failure = nil
 	for stage := range perEval {
 		if !s.current[stage] {
-			s.current[stage] = len(s.steps[stage]) == 0 || s.run(stage)
+			s.run(stage)
+			s.current[stage] = s.failure == nil
 		}
 	}
-	if s.failure == nil {
-		s.run(perEval)
-	}
+	s.run(perEval)
 	return s.failure
 }
 
@@ -80,19 +82,7 @@ func (s *sampler) point(in, out vi.Block) {
 	}
 }
 
-// run runs a stage, and reports whether it got to the end.
-func (s *sampler) run(stage stage) bool {
-	for _, step := range s.steps[stage] {
-		simd.RunAll(step.calls)
-		if step.kernel == nil {
-			continue
-		}
-		if step.kernel(s, step.blocks[0], step.blocks[1], step.blocks[2]); s.failure != nil {
-			return false
-		}
-	}
-	return true
-}
+func (s *sampler) run(stage stage) { simd.RunAll(s.calls[stage]) }
 
 func (s *sampler) misfit(in, out vi.Block) error {
 	return fmt.Errorf("a sampler of %d lanes, %d rows in and %d out was given blocks of %d and %d lanes with %d and %d entries",

@@ -65,9 +65,9 @@ func (l *lowering) gather(n *graph.Node) term {
 
 func (l *lowering) reduce(n *graph.Node, fold func(dst, x vi.Block)) array {
 	_, _, inner := graph.Around(n.Args[0].Shape, n.Axis)
-	return l.compute(n.Size(), func(_ *sampler, dst, x, _ vi.Block) {
+	return l.compute(n.Size(), running(func(dst, x, _ vi.Block) {
 		fold(widen(dst, inner), widen(x, inner))
-	}, l.value(n.Args[0]))
+	}), l.value(n.Args[0]))
 }
 
 // sum adds up products, where it can, without storing them.
@@ -79,8 +79,8 @@ func (l *lowering) sum(n *graph.Node) term {
 		return fresh(l.reduce(n, simd.SumRows))
 	}
 	a, b := t.a, t.b
-	dot := func(_ *sampler, dst, a, b vi.Block) {
-		simd.DotRows(widen(dst, inner), widen(a, inner), widen(b, inner))
+	dot := func(_ *sampler, dst, a, b vi.Block) simd.Call {
+		return simd.BindDotRows(widen(dst, inner), widen(a, inner), widen(b, inner))
 	}
 	stridesA, stridesB := a.stridesIn(x.Shape), b.stridesIn(x.Shape)
 	switch {
@@ -91,11 +91,11 @@ func (l *lowering) sum(n *graph.Node) term {
 		return fresh(l.compute(n.Size(), dot, a, b))
 	case inner == 1 && stridesA[n.Axis] == 1 && stridesB[n.Axis] == 1:
 		firstsA, firstsB := graph.Offsets(x.Shape[:n.Axis], stridesA), graph.Offsets(x.Shape[:n.Axis], stridesB)
-		return fresh(l.compute(outer, func(_ *sampler, dst, a, b vi.Block) {
+		return fresh(l.compute(outer, running(func(dst, a, b vi.Block) {
 			for o, first := range firstsA {
 				simd.DotRows(dst.Slice(o, o+1), a.Slice(first, first+length), b.Slice(firstsB[o], firstsB[o]+length))
 			}
-		}, a, b))
+		}), a, b))
 	case inner >= shortRun && outer*length <= maxUnrolled:
 		return fresh(l.sumOfSlices(n, a, b))
 	}
@@ -123,7 +123,7 @@ func (l *lowering) sumOfSlices(n *graph.Node, a, b array) array {
 
 func (l *lowering) cumSum(n *graph.Node) array {
 	outer, length, inner := graph.Around(n.Shape, n.Axis)
-	return l.compute(n.Size(), func(_ *sampler, dst, x, _ vi.Block) {
+	return l.compute(n.Size(), running(func(dst, x, _ vi.Block) {
 		dst, x = widen(dst, inner), widen(x, inner)
 		for first := 0; first < outer*length; first += length {
 			copy(dst.Row(first), x.Row(first))
@@ -131,5 +131,5 @@ func (l *lowering) cumSum(n *graph.Node) array {
 				simd.Step(dst.Row(row), dst.Row(row-1), -1, x.Row(row))
 			}
 		}
-	}, l.value(n.Args[0]))
+	}), l.value(n.Args[0]))
 }

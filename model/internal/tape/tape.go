@@ -80,8 +80,13 @@ type source struct {
 	rows, step int
 }
 
-// A kernel is an instruction that is not elementwise. Its result never overlaps its arguments.
-type kernel func(s *sampler, dst, a, b vi.Block)
+// A kernel binds an instruction that is not elementwise. Its result never overlaps its arguments.
+type kernel func(s *sampler, dst, a, b vi.Block) simd.Call
+
+// running is the kernel that runs a function.
+func running(f func(dst, a, b vi.Block)) kernel {
+	return func(_ *sampler, dst, a, b vi.Block) simd.Call { return simd.BindFunc(f, dst, a, b) }
+}
 
 // An instruction fills rows of dst by its kernel, or by op if it has none.
 type instruction struct {
