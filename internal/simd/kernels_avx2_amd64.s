@@ -2265,10 +2265,12 @@ skip16:
 	MOVQ 16(DX), R9
 	MOVQ 24(DX), R10
 	MOVQ rows+24(FP), R11
+	CMPQ R11, $+4
+	JLT  detour20
 	SUBQ $+4, R11
-	JLT  skip20
+	JLT  skip21
 
-loop21:
+loop22:
 	VMOVUPD    (BX)(DI*8), Y0
 	VMOVUPD    (BX)(R8*8), Y1
 	VMOVUPD    (BX)(R9*8), Y2
@@ -2291,29 +2293,40 @@ loop21:
 	ADDQ       SI, DX
 	ADDQ       $+32, BX
 	SUBQ       $+4, R11
-	JGE        loop21
+	JGE        loop22
 
-skip20:
-	ADDQ $+4, R11
-	SUBQ $+1, R11
-	JLT  skip24
+skip21:
+	ADDQ       $+4, R11
+	TESTQ      R11, R11
+	JEQ        skip25
+	SUBQ       $+4, R11
+	LEAQ       (BX)(R11*8), BX
+	IMULQ      SI, R11
+	ADDQ       R11, DX
+	VMOVUPD    (BX)(DI*8), Y0
+	VMOVUPD    (BX)(R8*8), Y1
+	VMOVUPD    (BX)(R9*8), Y2
+	VMOVUPD    (BX)(R10*8), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VMOVUPD    Y6, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y2, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y4, (DX)
+	ADDQ       SI, DX
+	VMOVUPD    Y0, (DX)
+	ADDQ       SI, DX
+	ADDQ       $+32, BX
 
-loop25:
-	VBROADCASTSD (BX)(DI*8), Y0
-	VMOVSD       (BX)(DI*8), X1
-	VMOVHPD      (BX)(R8*8), X1, X1
-	VINSERTF128  $0x00, X1, Y0, Y0
-	VMOVSD       (BX)(R9*8), X1
-	VMOVHPD      (BX)(R10*8), X1, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMOVUPD      Y0, (DX)
-	ADDQ         SI, DX
-	ADDQ         $+8, BX
-	SUBQ         $+1, R11
-	JGE          loop25
-
-skip24:
-	ADDQ $+1, R11
+skip25:
+back27:
 	ADDQ $+32, AX
 	SUBQ $+4, CX
 	JGE  loop14
@@ -2325,6 +2338,28 @@ skip13:
 	MOVB AL, ret+56(FP)
 	VZEROUPPER
 	RET
+
+detour20:
+	SUBQ $+1, R11
+	JLT  skip31
+
+loop32:
+	VBROADCASTSD (BX)(DI*8), Y0
+	VMOVSD       (BX)(DI*8), X1
+	VMOVHPD      (BX)(R8*8), X1, X1
+	VINSERTF128  $0x00, X1, Y0, Y0
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMOVUPD      Y0, (DX)
+	ADDQ         SI, DX
+	ADDQ         $+8, BX
+	SUBQ         $+1, R11
+	JGE          loop32
+
+skip31:
+	ADDQ $+1, R11
+	JMP  back27
 
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-57
 	VMOVSD       count+48(FP), X0

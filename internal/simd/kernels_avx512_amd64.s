@@ -3950,10 +3950,12 @@ skip16:
 	MOVQ 48(DX), R13
 	MOVQ 56(DX), R14
 	MOVQ rows+24(FP), R15
+	CMPQ R15, $+4
+	JLT  detour20
 	SUBQ $+4, R15
-	JLT  skip20
+	JLT  skip21
 
-loop21:
+loop22:
 	VMOVUPD      (BX)(DI*8), Y7
 	VINSERTF64X4 $0x01, (BX)(R9*8), Z7, Z7
 	VMOVUPD      (BX)(R8*8), Y8
@@ -3980,14 +3982,61 @@ loop21:
 	ADDQ         SI, DX
 	ADDQ         $+32, BX
 	SUBQ         $+4, R15
-	JGE          loop21
+	JGE          loop22
 
-skip20:
-	ADDQ $+4, R15
+skip21:
+	ADDQ         $+4, R15
+	TESTQ        R15, R15
+	JEQ          skip25
+	SUBQ         $+4, R15
+	LEAQ         (BX)(R15*8), BX
+	IMULQ        SI, R15
+	ADDQ         R15, DX
+	VMOVUPD      (BX)(DI*8), Y11
+	VINSERTF64X4 $0x01, (BX)(R9*8), Z11, Z11
+	VMOVUPD      (BX)(R8*8), Y12
+	VINSERTF64X4 $0x01, (BX)(R10*8), Z12, Z12
+	VMOVUPD      (BX)(R11*8), Y13
+	VINSERTF64X4 $0x01, (BX)(R13*8), Z13, Z13
+	VMOVUPD      (BX)(R12*8), Y14
+	VINSERTF64X4 $0x01, (BX)(R14*8), Z14, Z14
+	VUNPCKLPD    Z12, Z11, Z0
+	VUNPCKLPD    Z14, Z13, Z1
+	VSHUFF64X2   $0x88, Z1, Z0, Z2
+	VSHUFF64X2   $0xdd, Z1, Z0, Z0
+	VUNPCKHPD    Z12, Z11, Z1
+	VUNPCKHPD    Z14, Z13, Z3
+	VSHUFF64X2   $0x88, Z3, Z1, Z4
+	VSHUFF64X2   $0xdd, Z3, Z1, Z1
+	VMOVUPD      Z2, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z4, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z0, (DX)
+	ADDQ         SI, DX
+	VMOVUPD      Z1, (DX)
+	ADDQ         SI, DX
+	ADDQ         $+32, BX
+
+skip25:
+back27:
+	ADDQ $+64, AX
+	SUBQ $+8, CX
+	JGE  loop14
+
+skip13:
+	ADDQ $+8, CX
+	MOVB $0x00, AL
+	INCB AL
+	MOVB AL, ret+56(FP)
+	VZEROUPPER
+	RET
+
+detour20:
 	SUBQ $+1, R15
-	JLT  skip24
+	JLT  skip31
 
-loop25:
+loop32:
 	VBROADCASTSD (BX)(DI*8), Z0
 	VMOVSD       (BX)(DI*8), X1
 	VMOVHPD      (BX)(R8*8), X1, X1
@@ -4005,21 +4054,11 @@ loop25:
 	ADDQ         SI, DX
 	ADDQ         $+8, BX
 	SUBQ         $+1, R15
-	JGE          loop25
+	JGE          loop32
 
-skip24:
+skip31:
 	ADDQ $+1, R15
-	ADDQ $+64, AX
-	SUBQ $+8, CX
-	JGE  loop14
-
-skip13:
-	ADDQ $+8, CX
-	MOVB $0x00, AL
-	INCB AL
-	MOVB AL, ret+56(FP)
-	VZEROUPPER
-	RET
+	JMP  back27
 
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-57
 	VMOVSD       count+48(FP), X0

@@ -48,8 +48,19 @@ func gatherTable(k *kernel) {
 			k.ADDQ(immediate(8*len(columns)), column)
 		}
 		left := k.argument("rows")
-		k.consume(left, 4, func() { put(k.loadFourColumns(rows)...) })
-		k.consume(left, 1, func() { put(k.loadColumn(rows)) })
+		k.CMPQ(left, immediate(4))
+		k.either(k.JLT, func() {
+			k.consume(left, 4, func() { put(k.loadFourColumns(rows)...) })
+			// The last four columns, some for the second time, cost less than one alone.
+			k.TESTQ(left, left)
+			k.unless(k.JEQ, func() {
+				k.SUBQ(immediate(4), left)
+				k.LEAQ(indexed(column, left, 8), column)
+				k.IMULQ(stride, left)
+				k.ADDQ(left, dst)
+				put(k.loadFourColumns(rows)...)
+			})
+		}, func() { k.consume(left, 1, func() { put(k.loadColumn(rows)) }) })
 	})
 }
 
