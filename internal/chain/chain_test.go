@@ -124,6 +124,25 @@ func TestRoundsAndThreadsChangeNoBit(t *testing.T) {
 	}
 }
 
+func TestLegsChangeNoBit(t *testing.T) {
+	plan := Plan{Burn: 1100, Steps: 1000, Thin: 9, Levels: 3}
+	if posts := cutRound(0, plan.Burn+plan.Steps, plan.Levels, 2); len(posts) < 5 {
+		t.Fatalf("the round has few legs: %v", posts)
+	}
+	// At the larger step, the top level overflows after the first leg.
+	for step, faults := range map[float64]bool{0.1: false, 0.63: true} {
+		for _, reports := range []bool{false, true} {
+			c := Config{Problem: telegraphProblem(), Method: method.SGDA{}, Step: step, Chains: 8, Reports: reports}
+			want := finish(t, c, plan, atOnce)
+			c.Threads = 2
+			got := finish(t, c, plan, atOnce)
+			if (want.Fault != nil) != faults || !reflect.DeepEqual(got.Fault, want.Fault) || !faults && !reflect.DeepEqual(got, want) {
+				t.Errorf("step %v: the records differ, with faults %+v and %+v", step, got.Fault, want.Fault)
+			}
+		}
+	}
+}
+
 // A disguised method takes the same steps, but no walk is hasty with it or records its moves.
 type disguised struct{ vi.Method }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
-	"time"
 
-	"github.com/poise/poise/internal/parallel"
 	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
@@ -96,58 +94,15 @@ func (r *Run) CallsPerStep() int64 { return int64(r.habits.calls) * int64(max(r.
 func (r *Run) Close() error {
 	if !r.Record.Finished() && r.Record.Averaged() > 0 {
 		for task := range r.Blocks {
-			r.recorder(task).flush()
+			r.recorder(task, r.Record.Done).flush()
 		}
 	}
 	r.Blocks = nil
 	return r.walks.close()
 }
 
-// Advance runs a round, which takes a fraction of a second unless a single step takes longer.
-// A round is seen through even if ctx ends, except the first, before which there is nothing to
-// lose. After an error the State is of no use.
-func (r *Run) Advance(ctx context.Context) error {
-	record := &r.Record
-	if record.Done > 0 {
-		ctx = context.WithoutCancel(ctx)
-	}
-	end := min(record.Done+r.round, record.Burn+record.Steps)
-	faults := make([]*Fault, len(r.Blocks))
-	began := time.Now()
-	err := parallel.For(ctx, r.config.Threads, len(r.walks), func(worker, task int) error {
-		err := r.advanceBlock(ctx, worker, task, end)
-		if fault, ok := errors.AsType[*Fault](err); ok {
-			faults[task] = fault
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	r.round = nextRound(end-record.Done, time.Since(began))
-	record.Done = end
-	for _, fault := range faults {
-		record.Fault = earlier(record.Fault, fault)
-	}
-	return nil
-}
-
-// nextRound sizes a round from the last one. Slow steps get a longer round, since a walk that turns
-// to another block loses its cache, and the evaluation that it made for the reports.
-func nextRound(steps int64, took time.Duration) int64 {
-	const (
-		usual, longest = 50 * time.Millisecond, 400 * time.Millisecond
-		enoughSteps    = 32
-		fastestGrowth  = 512
-	)
-	rate := float64(steps) / max(took.Seconds(), 1e-9)
-	next := max(rate*usual.Seconds(), min(rate*longest.Seconds(), enoughSteps), 1)
-	return int64(min(next, fastestGrowth*float64(steps)))
-}
-
-// advanceBlock takes one block of one level up to step end.
-func (r *Run) advanceBlock(ctx context.Context, worker, task int, end int64) error {
+// advanceBlock takes one block of one level from step done to step end.
+func (r *Run) advanceBlock(ctx context.Context, worker, task int, done, end int64) error {
 	w, err := r.walkFor(worker, task)
 	if err != nil {
 		return err
@@ -159,15 +114,15 @@ func (r *Run) advanceBlock(ctx context.Context, worker, task int, end int64) err
 	if r.resumable {
 		streams = r.Streams[level*r.Record.Count+lanes.first:][:lanes.count]
 	}
-	if r.Record.Done == 0 {
+	if done == 0 {
 		r.Blocks[task] = newBlock(r.config.carriedRows(), w.out.Rows(), r.lanes)
 		w.begin(chains, r.Blocks[task].Carried)
 		w.store(streams)
-	} else if carried := r.Blocks[task].Carried; w.t != r.Record.Done || !sameBlock(w.x, carried) {
+	} else if carried := r.Blocks[task].Carried; w.t != done || !sameBlock(w.x, carried) {
 		w.take(chains, carried)
 		w.err = w.restore(streams)
 	}
-	return record(w, r.recorder(task), streams, end)
+	return record(w, r.recorder(task, done), streams, done, end)
 }
 
 // task returns a task's level, and its chains' place in the record.
@@ -176,12 +131,12 @@ func (r *Run) task(task int) (level int, lanes span) {
 	return task / r.blocks, span{first, min(r.lanes, r.Record.Count-first)}
 }
 
-// recorder takes up a task where the record left it.
-func (r *Run) recorder(task int) *recorder {
+// recorder takes up a task after so many steps.
+func (r *Run) recorder(task int, done int64) *recorder {
 	rec := &recorder{Record: &r.Record, Block: r.Blocks[task], shown: r.shown, room: r.Record.batches()}
 	rec.pair = simd.Moments{Mean: rec.Mean.Data, Squares: rec.Squares.Data}
 	rec.level, rec.lanes = r.task(task)
-	rec.enter(rec.place(max(rec.Averaged(), 1)))
+	rec.enter(rec.place(max(done-rec.Burn, 1)))
 	return rec
 }
 
@@ -205,17 +160,17 @@ func (r *Run) newWalk() (*walk, error) {
 }
 
 // record is the hot loop. It leaves the streams as they are after step end.
-func record(w *walk, rec *recorder, streams [][]uint64, end int64) error {
+func record(w *walk, rec *recorder, streams [][]uint64, done, end int64) error {
 	w.hurry(streams)
 	multiple, burn := math.Ldexp(1, rec.level), rec.Burn
 	mark := 1
-	for rec.markStep(mark) <= rec.Done {
+	for rec.markStep(mark) <= done {
 		mark++
 	}
 	markStep := rec.markStep(mark)
-	for t := rec.Done + 1; t <= end; t++ {
+	for t := done + 1; t <= end; t++ {
 		if w.advance(t, multiple); w.err == errDoubt {
-			w.retrace(streams, rec.Done, burn, multiple)
+			w.retrace(streams, done, burn, multiple)
 		}
 		if t == end && w.err == nil {
 			w.store(streams)
