@@ -117,3 +117,50 @@ func TestTheModelSettlesWhetherAFirstRowIsAHeader(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedFirstValueIsNotSkippedInSilence(t *testing.T) {
+	const (
+		anyLength = "var x\noperator sum(A) - x on x"
+		two       = "var x\noperator flatten(A) @ [1, 1] - x on x"
+		three     = "var x\noperator flatten(A) @ [1, 1, 1] - x on x"
+	)
+	// outcome is what becomes of a heading above the values 4 and 7.
+	outcome := func(layout, heading, model string) string {
+		file := fmt.Sprintf(layout, heading)
+		told := fmt.Sprintf("a.csv: line %d: %q", 1+strings.Count(layout[:strings.Index(layout, "%")], "\n"), heading)
+		m, err := Parse("m.poise", []byte("let A = matrix(\"a.csv\")\n"+model), Options{Files: fstest.MapFS{"a.csv": {Data: []byte(file)}}})
+		switch {
+		case err != nil && strings.Contains(err.Error(), told):
+			return "asked"
+		case err != nil:
+			return err.Error()
+		case evaluate(t, m.Problem, vi.Operator, []float64{0})[0] != 4+7:
+			return "misread"
+		case strings.Contains(fmt.Sprint(m.Problem.Notes), told):
+			return "noted"
+		}
+		return "skipped"
+	}
+	for want, headings := range map[string][]string{
+		"asked":   {"about 0", "ca. 3.5", "USD -12", "1O5", "O.5", "-l.25", "1..5", "1/2", "10-12", "12 m2", "1.5D+00", "?", "-"},
+		"noted":   {"about 12", "Week 1", "Week 01", "less than 0.5", "Demand at a price of 2.5", "2024Q1"},
+		"skipped": {"demand", "x1", "q0", "x_1", "O2", "PM2.5", "Demand 2024", "Demand 2024 (MW)", "is true", "(MW)", "需要"},
+	} {
+		for _, heading := range headings {
+			for _, layout := range []string{"%s\n4\n7\n", "demand\n%s\n4\n7\n", ";%s;\r\n;4;\r\n;7;\r\n", "\"%s\"\n4\n7\n"} {
+				if got := outcome(layout, heading, anyLength); got != want {
+					t.Errorf("%q in %q: %s, want %s", heading, layout, got, want)
+				}
+			}
+			if got := outcome("# %s\n4\n7\n", heading, anyLength); got != "skipped" {
+				t.Errorf("%q as a comment: %s", heading, got)
+			}
+			if got := outcome("%s\n4\n7\n", heading, two); got != "skipped" {
+				t.Errorf("%q where only two values fit: %s", heading, got)
+			}
+			if got := outcome("%s\n4\n7\n", heading, three); want != "skipped" && got != "asked" {
+				t.Errorf("%q where only three values fit: %s", heading, got)
+			}
+		}
+	}
+}

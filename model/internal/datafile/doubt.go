@@ -24,13 +24,19 @@ const (
 	OneColumn Reading = iota
 	// Headed takes the first row for the names of the columns.
 	Headed
+	// Headless takes the heading of a single column for its first value.
+	Headless
 )
 
-// Reread is the matrix under a reading that one of its doubts names, up to rounding.
+// Reread is the matrix under a reading that one of its doubts names, up to rounding. The next
+// value stands in for a mistyped one.
 func (m *Matrix) Reread(reading Reading) *Matrix {
 	rows, columns := m.Shape[0], m.Shape[1]
-	if reading == Headed {
+	switch reading {
+	case Headed:
 		return &Matrix{Shape: []int{rows - 1, columns}, Values: m.Values[columns:]}
+	case Headless:
+		return &Matrix{Shape: []int{rows + 1, 1}, Values: slices.Concat(m.Values[:1], m.Values)}
 	}
 	column := make([]float64, rows)
 	for i := range column {
@@ -65,7 +71,7 @@ func headerDoubt(data []row, left, right int, labelled bool) *Doubt {
 		return nil
 	}
 	start, _ := readCell(first[0].text)
-	years := labelled && len(first) > 1 && 1800 <= start && start <= 2200
+	years := labelled && len(first) > 1 && isYear(start)
 	if !years && (start != 0 || holdsDistances(data, left, right)) {
 		return nil
 	}

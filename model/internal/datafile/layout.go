@@ -18,6 +18,7 @@ type layout struct {
 	// mayBeOneColumn is set for two columns of a matrix that decimal commas would explain as well.
 	mayBeOneColumn bool
 	headerDoubt    *Doubt // of a matrix whose first row may be names
+	headingDoubt   *Doubt // of a single column whose name may be a value
 }
 
 const (
@@ -171,6 +172,10 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 		return nil, f.errorAt(data[0].line, "%s", commaQuestion)
 	}
 
+	if err := checkFirstValue(f, s.sep, data); err != nil {
+		return nil, err
+	}
+
 	width = len(data[0].cells)
 	var header row
 	if top > 0 && !s.rows[top-1].comment {
@@ -211,6 +216,9 @@ func matrixLayout(f *file, s *sample) (*layout, error) {
 	}
 	if !named && (top == 0 || !s.rows[top-1].commentsOut(data[0])) {
 		l.headerDoubt = headerDoubt(data, left, right, labelled)
+	}
+	if right-left == 1 && !labelled && header.count(cell.isFilled) == 1 && header.at(left).isFilled() {
+		l.headingDoubt = headingDoubt(header.line, string(header.cells[left].text))
 	}
 	return l, nil
 }

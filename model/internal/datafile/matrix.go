@@ -68,6 +68,9 @@ func readTextMatrix(f *file) (*Matrix, error) {
 	if l.headerDoubt != nil && t.Rows > 1 {
 		m.Doubts = append(m.Doubts, *l.headerDoubt)
 	}
+	if l.headingDoubt != nil {
+		m.Doubts = append(m.Doubts, *l.headingDoubt)
+	}
 	return m, nil
 }
 
