@@ -123,3 +123,24 @@ func TestTheRivalsTotalIgnoresOnesOwnTerm(t *testing.T) {
 		}
 	}
 }
+
+// Two firms have m players each, who all move every term through the total Q. The first player
+// chooses 0, which the rest of its firm must not feel in their rivals' terms.
+func TestTheRivalsTotalIgnoresTheSlopeOfOnesOwnTerm(t *testing.T) {
+	const (
+		m     = 50
+		rival = 4.0
+		total = m - 1 + m*rival
+	)
+	q := slices.Concat([]float64{0}, slices.Repeat([]float64{1}, m-1), slices.Repeat([]float64{rival}, m))
+	// These are the derivatives of one rival's term in Q.
+	for term, slope := range map[string]float64{
+		"sqrt(q[j] * sum(q))": math.Sqrt(rival/total) / 2,
+		"log(q[j] / sum(q))":  -1 / total,
+	} {
+		p := mustParse(t, fmt.Sprintf("let m = %d\nvar q[2*m]\nminimize sum(%s for j in 1..2*m if (j > m) != (i > m)) over q[i] for i in 1..2*m", m, term))
+		if got := evaluate(t, p, vi.Operator, q)[:m]; !near(got, slices.Repeat([]float64{m * slope}, m), 1e-12) {
+			t.Errorf("%s: the first firm's V is %v, want %v throughout", term, got, m*slope)
+		}
+	}
+}

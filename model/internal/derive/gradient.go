@@ -228,7 +228,7 @@ func (s *sweep) pullShared(n *node, a adjoint, f sortedFan) bool {
 	leaves := s.leaves(nodes)
 	for _, entry := range slices.Sorted(maps.Keys(users)) {
 		shared := s.subset(a, users[entry])
-		for i, gradient := range s.g.Gradient(s.g.Gather(n, []int{entry}), leaves...) {
+		for i, gradient := range s.g.EntryGradient(n, entry, leaves...) {
 			x := leaves[i]
 			if !gradient.Is(0) {
 				b, _ := s.expand(shared, sortFan(axisFan(1, x.Size(), 1, n.Size()), s.movers(x)))

@@ -21,7 +21,10 @@ func Carries(n *Node, i int) bool {
 
 // Chain is d·∂n/∂Args[i], entry by entry, for an elementwise n that Carries along i. It is both the
 // forward and the backward rule. The shape of d need only broadcast with n's.
-func (g *Graph) Chain(n *Node, i int, d *Node) *Node {
+func (g *Graph) Chain(n *Node, i int, d *Node) *Node { return g.chain(n, i, d, d.has(gated)) }
+
+// chain is Chain. With keepZeros, the result is 0 where d is, even if the slope is not finite.
+func (g *Graph) chain(n *Node, i int, d *Node, keepZeros bool) *Node {
 	switch n.Op {
 	case If:
 		branches := []*Node{n.Args[0], g.Number(0), g.Number(0)}
@@ -37,7 +40,7 @@ func (g *Graph) Chain(n *Node, i int, d *Node) *Node {
 	switch {
 	case n.Op == Min || n.Op == Max:
 		return g.Apply(Gate, slope, d)
-	case d.has(gated):
+	case keepZeros:
 		// What belongs to a branch not taken stays zero, whatever the slopes inside the branch.
 		return g.Apply(Gate, d, slope)
 	}
@@ -77,9 +80,19 @@ func (g *Graph) Gradient(y *Node, wrt ...*Node) []*Node {
 	return g.Backward([]*Node{y}, []*Node{g.Full(1, y.Shape...)}, wrt...)
 }
 
+// EntryGradient is the Gradient of one entry of y. A slope that is not finite does not spoil it from
+// behind the other entries.
+func (g *Graph) EntryGradient(y *Node, entry int, wrt ...*Node) []*Node {
+	return g.backward([]*Node{g.Gather(y, []int{entry})}, []*Node{g.Number(1)}, wrt, true)
+}
+
 // Backward is the gradient of Σ weights[i]·roots[i], with the weights held fixed. Where nothing
 // depends on an input, its gradient Is(0).
 func (g *Graph) Backward(roots, weights []*Node, wrt ...*Node) []*Node {
+	return g.backward(roots, weights, wrt, false)
+}
+
+func (g *Graph) backward(roots, weights, wrt []*Node, keepZeros bool) []*Node {
 	origin := g.origin
 	defer g.At(origin)
 	nodes := WalkWhere(Carries, roots...)
@@ -108,6 +121,8 @@ func (g *Graph) Backward(roots, weights []*Node, wrt ...*Node) []*Node {
 			case !needed[arg] || !Carries(n, i):
 			case n.Op == Concat:
 				terms[arg] = append(terms[arg], g.Slice(adjoint, first, arg.Shape...))
+			case keepZeros && n.Op.Elementwise():
+				terms[arg] = append(terms[arg], g.chain(n, i, adjoint, true))
 			default:
 				terms[arg] = append(terms[arg], g.pull(n, i, adjoint))
 			}
