@@ -44,8 +44,8 @@ func (s *sampler) evaluateLane(in vi.Block, lane int) map[*graph.Node][]float64 
 			argument, seed, result := vi.NewBlock(n.Args[0].Size(), s.lanes), vi.NewBlock(1, s.lanes), vi.NewBlock(n.Size(), s.lanes)
 			argument.Fill(values[n.Args[0]])
 			seed.Fill(values[n.Args[1]])
-			s.computeSeeded(n, result, argument, seed)
 			s.failure = nil
+			s.computeSeeded(n, result, argument, seed)
 			read(n, result)
 		}
 	}
