@@ -21,10 +21,9 @@ const (
 	expHigh = 710
 )
 
-// reduceByLn2 writes x as n·log 2 + r, where n has some bits after the point. The low bits of
-// shifted are n's.
-func reduceByLn2(x vec, bits int) (shifted, n, r vec) {
-	shift := x.k.vec(math.Ldexp(roundingShift, -bits))
+// reduceByLn2 writes x as n·log 2 + r. Adding offset rounds n, and shifted is that sum.
+func reduceByLn2(x vec, offset float64) (shifted, n, r vec) {
+	shift := x.k.vec(offset)
 	shifted = x.mulAdd(math.Log2E, shift)
 	n = shifted.sub(shift)
 	return shifted, n, n.negMulAdd(ln2[1], n.negMulAdd(ln2[0], x))
@@ -33,7 +32,7 @@ func reduceByLn2(x vec, bits int) (shifted, n, r vec) {
 // expInRange is the exponential of the sum of x, between expLow and expHigh, and small corrections.
 func expInRange(x vec, corrections ...vec) vec {
 	bits := x.k.lookupBits()
-	shifted, n, r := reduceByLn2(x, bits)
+	shifted, n, r := reduceByLn2(x, math.Ldexp(roundingShift, -bits))
 	for _, correction := range corrections {
 		r = r.add(correction)
 	}
@@ -55,7 +54,20 @@ var sixteenthPowers = func() (powers []float64) {
 func exp(x vec) vec { return expInRange(x.atLeast(expLow).atMost(expHigh)) }
 
 // decay is e^−|x|.
-func decay(x vec) vec { return expInRange(x.or(signBit).atLeast(expLow)) }
+func decay(x vec) vec {
+	x = x.or(signBit).atLeast(expLow)
+	if x.k.lookupBits() > 0 {
+		return expInRange(x)
+	}
+	// It cannot overflow, so one power of two reaches the subnormals if the polynomial is small.
+	const lift = 65
+	shifted, _, r := reduceByLn2(x, roundingShift+1023+lift)
+	lowered := []float64{math.Ldexp(1, -lift)}
+	for _, c := range expSlope {
+		lowered = append(lowered, math.Ldexp(c, -lift))
+	}
+	return r.polynomial(lowered).mul(shifted.shiftLeft(52))
+}
 
 func sigmoid(x vec) vec {
 	e := decay(x)
@@ -68,7 +80,7 @@ func softplus(x vec) vec { return logNearOne(decay(x), logTailToTwo).add(x.atLea
 // tanh is m/(m + 2), with m = e^(2|x|) − 1 free of cancellation.
 func tanh(x vec) vec {
 	size := x.abs().atMost(20)
-	shifted, _, r := reduceByLn2(size.add(size), 0)
+	shifted, _, r := reduceByLn2(size.add(size), roundingShift)
 	power := shifted.addBits(uint64(1023)).shiftLeft(52)
 	m := r.polynomial(expm1Slope[1:]).mulAdd(r.mul(r), r).mulAdd(power, power.sub(1))
 	return m.div(m.add(2)).or(x.and(signBit))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -18,11 +17,13 @@ type target struct {
 	name      string
 	lanes     int
 	registers int
+	// cramped is set if long formulas need the stack as well as the registers.
+	cramped bool
 }
 
 var (
-	avx512  = target{"AVX512", 8, 32}
-	avx2    = target{"AVX2", 4, 16}
+	avx512  = target{"AVX512", 8, 32, false}
+	avx2    = target{"AVX2", 4, 16, true}
 	targets = []target{avx512, avx2}
 )
 
@@ -48,7 +49,9 @@ type kernel struct {
 	// narrowest is how many the last loop takes.
 	narrowest  int
 	everyWidth bool
-	labels     int
+	// spills is set if the body is better off using the stack than interleaving fewer vectors.
+	spills bool
+	labels int
 	// detours are emitted after the return, so that the usual way takes no jump.
 	detours  []func()
 	products []product
@@ -59,15 +62,21 @@ type kernel struct {
 // assemble interleaves as many vectors as the registers allow, which hides instructions' latency.
 func assemble(d description, t target, constants *pool) (f *ir.Function, err error) {
 	for widest := 4; widest > 0; widest-- {
-		k := &kernel{Context: build.NewContext(), target: t, pool: constants, widest: widest, width: 1, narrowest: laneMultiple / t.lanes, scope: map[reg.Register]int{}}
-		if f, err = k.compile(d); err == nil {
-			return f, nil
+		// avo's allocator may need a few more registers than there are values.
+		for limit := t.registers; limit > t.registers-4; limit-- {
+			k := &kernel{Context: build.NewContext(), target: t, pool: constants, widest: widest, width: 1, narrowest: laneMultiple / t.lanes, scope: map[reg.Register]int{}}
+			if f, err = k.compile(d, limit); err == nil {
+				return f, nil
+			}
+			if !k.spills {
+				break
+			}
 		}
 	}
 	return nil, fmt.Errorf("%s%s: %w", d.name, t.name, err)
 }
 
-func (k *kernel) compile(d description) (*ir.Function, error) {
+func (k *kernel) compile(d description, limit int) (*ir.Function, error) {
 	k.Function(d.name + k.name)
 	k.Attributes(attr.NOSPLIT)
 	k.SignatureExpr("func(" + opaque.Replace(d.parameters) + ") " + d.result)
@@ -85,6 +94,15 @@ func (k *kernel) compile(d description) (*ir.Function, error) {
 	}
 	f := file.Functions()[0]
 	k.reuseDeadOperands(f)
+	if k.spills {
+		if err := k.spill(f, limit); err != nil {
+			return nil, err
+		}
+		// The linker allows only small frames without a check of the stack.
+		if f.LocalSize > 512 {
+			f.Attributes = 0
+		}
+	}
 	if err := pass.Compile.Execute(file); err != nil {
 		return nil, err
 	}
@@ -92,7 +110,7 @@ func (k *kernel) compile(d description) (*ir.Function, error) {
 		for _, r := range instruction.Registers() {
 			// avo would hand AVX2 the upper sixteen, which only AVX-512 has.
 			if r.Kind() == reg.KindVector && int(reg.ToPhysical(r).PhysicalIndex()) >= k.registers {
-				return nil, errors.New("too few registers")
+				return nil, errTooFewRegisters
 			}
 		}
 	}
@@ -104,20 +122,38 @@ func (k *kernel) leave() {
 	k.RET()
 }
 
-// write emits an instruction that overwrites its last operand.
-func (k *kernel) write(opcode string, operands ...operand.Op) *ir.Instruction {
+// overwriting is an instruction that overwrites its last operand.
+func overwriting(opcode string, operands ...operand.Op) *ir.Instruction {
 	last := len(operands) - 1
-	instruction := &ir.Instruction{Opcode: opcode, Operands: operands, Outputs: []operand.Op{operands[last]}}
-	instruction.Inputs = slices.Clone(operands[:last])
+	return &ir.Instruction{Opcode: opcode, Operands: operands, Inputs: slices.Clone(operands[:last]), Outputs: []operand.Op{operands[last]}}
+}
+
+// updating is an instruction that reads its last operand too.
+func updating(opcode string, operands ...operand.Op) *ir.Instruction {
+	instruction := overwriting(opcode, operands...)
+	instruction.Inputs = slices.Clone(operands)
+	return instruction
+}
+
+func (k *kernel) emit(instruction *ir.Instruction) *ir.Instruction {
 	k.Instruction(instruction)
 	return instruction
 }
 
-// update emits an instruction that reads its last operand too.
+func (k *kernel) write(opcode string, operands ...operand.Op) *ir.Instruction {
+	return k.emit(overwriting(opcode, operands...))
+}
+
 func (k *kernel) update(opcode string, operands ...operand.Op) *ir.Instruction {
-	instruction := k.write(opcode, operands...)
-	instruction.Inputs = slices.Clone(operands)
-	return instruction
+	return k.emit(updating(opcode, operands...))
+}
+
+func replaceOperands(instruction *ir.Instruction, replace func(operand.Op) operand.Op) {
+	for _, list := range [][]operand.Op{instruction.Operands, instruction.Inputs, instruction.Outputs} {
+		for i := range list {
+			list[i] = replace(list[i])
+		}
+	}
 }
 
 // A product is a fused multiply-add. The instruction overwrites an operand, so it follows a copy.
@@ -167,11 +203,7 @@ func (k *kernel) reuseDeadOperands(f *ir.Function) {
 		return ok && dropped[instruction]
 	})
 	for _, instruction := range f.Instructions() {
-		for _, list := range [][]operand.Op{instruction.Operands, instruction.Inputs, instruction.Outputs} {
-			for i := range list {
-				list[i] = rename(list[i])
-			}
-		}
+		replaceOperands(instruction, rename)
 	}
 }
 

@@ -231,6 +231,8 @@ func (a vec) lookup(table []float64) vec {
 
 // polynomial evaluates coefficients, the constant first, by Horner's rule.
 func (a vec) polynomial(coefficients []float64) vec {
+	// Each step waits for the one before.
+	a.k.spills = a.k.cramped
 	last := len(coefficients) - 1
 	sum := a.k.vec(coefficients[last])
 	for i := last - 1; i >= 0; i-- {
