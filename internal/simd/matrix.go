@@ -11,6 +11,9 @@ var panelKernels = [...]func(dst, x, packed *float64, count, columns, lanes int,
 	panels1Kernel, panels2Kernel, panels3Kernel, panels4Kernel, panels5Kernel, panels6Kernel,
 }
 
+// lookahead is how many entries ahead of their work the panel kernels prefetch: no more than a page.
+const lookahead = 512
+
 // A Matrix is a constant dense matrix, packed for products. It is safe for concurrent use.
 type Matrix struct {
 	rows, columns int
@@ -35,9 +38,12 @@ func NewMatrix(rows, columns int, data []float64) *Matrix {
 	height, taller := rows/panels, rows%panels
 	m.bands[0] = band{first: 0, height: height + 1, count: taller}
 	m.bands[1] = band{first: taller * (height + 1), height: height, count: panels - taller}
+	room := make([]float64, len(data)+lookahead)
+	// A prefetch from a page that was never written walks the page tables every time.
+	room[len(room)-1] = 1
 	for i := range m.bands {
 		b := &m.bands[i]
-		b.packed = make([]float64, 0, b.count*b.height*columns)
+		b.packed = room[b.first*columns:][:0]
 		for panel := range b.count {
 			for j := range columns {
 				for row := range b.height {

@@ -11,6 +11,7 @@ import (
 const panelHeight = 6
 
 // lookahead is how many bytes of a matrix are asked for early, in case it is too large for the cache.
+// simd.NewMatrix leaves as much room after it.
 const lookahead = 4096
 
 func matrixKernels() []description {
