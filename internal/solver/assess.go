@@ -43,6 +43,8 @@ type assessment struct {
 	// The shared errors are what is left of the linearization's, the bias from V's curvature, and
 	// those of rounding and smoothing.
 	leftover, bend, numeric []float64
+	// curving is the part of the bend that the constraints' own curvature makes, or nil.
+	curving []float64
 }
 
 const mostCheckNoise = 0.25
@@ -162,7 +164,7 @@ func (a *assessment) significance(change []float64, noise float64) float64 {
 func (a *assessment) boundBend() {
 	a.bend = make([]float64, a.rows)
 	if gaps := a.track.Sample.Gaps; gaps != nil && !a.exact() {
-		a.addBend(gaps, 0.3) // in theory extrapolation leaves a quarter of the gap between these steps
+		a.addBend(significantMean(gaps, 0.3)) // in theory extrapolation leaves a quarter of the gap between these steps
 	}
 	x, groups := a.last.point.X, a.scatter.groups
 	if !a.replays() || a.surrogate != nil || a.length(a.se) < 0.002 {
@@ -180,17 +182,24 @@ func (a *assessment) boundBend() {
 	for k := range bends {
 		bends[k] = difference(midpoint(ends[k][0], ends[k+len(groups)][0]), ends[k+2*len(groups)][0])
 	}
-	a.addBend(bends, 0.25)
+	bend := significantMean(bends, 0.25)
+	a.addBend(bend)
+	a.curving = a.constraintsShare(bend)
 }
 
-// addBend allows for a share of the groups' mean, as far as that is not noise.
-func (a *assessment) addBend(groups measure.Groups, share float64) {
+// significantMean is a share of the groups' mean, as far as that is not noise.
+func significantMean(groups measure.Groups, share float64) []float64 {
 	mean := slices.Clone(groups.Mean())
 	for i, se := range standardErrors(groups, mean) {
 		mean[i] = share * math.Copysign(math.Sqrt(max(mean[i]*mean[i]-4*se*se, 0)), mean[i])
 	}
-	if finite(mean) {
-		for i, change := range a.last.respond(mean) {
+	return mean
+}
+
+// addBend allows for a bias of V.
+func (a *assessment) addBend(bias []float64) {
+	if finite(bias) {
+		for i, change := range a.last.respond(bias) {
 			a.bend[i] += math.Abs(change)
 		}
 	}
@@ -199,12 +208,15 @@ func (a *assessment) addBend(groups measure.Groups, share float64) {
 // bent reports whether the intervals are too wide for V to be linear across them.
 func (a *assessment) bent() bool {
 	for i := range a.n {
-		if a.track.Determined(i) && a.bend[i] > 0.25*a.se[i]+a.numeric[i] && a.se[i] > 0.01*a.length(a.se)*a.unit(i) {
+		if a.track.Determined(i) && a.bend[i] > 0.25*a.se[i]+a.numeric[i] && a.scatters(i) {
 			return true
 		}
 	}
 	return false
 }
+
+// scatters reports whether a coordinate's standard error counts beside the others'.
+func (a *assessment) scatters(i int) bool { return a.se[i] > 0.01*a.length(a.se)*a.unit(i) }
 
 // length is that of a move, in the site's units.
 func (a *assessment) length(move []float64) float64 {

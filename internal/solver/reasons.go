@@ -80,3 +80,8 @@ func (s *solver) cannotBeMet(i int) string {
 	return fmt.Sprintf("constraint %s cannot be met, or only with no room to spare: its multiplier grows without end; "+
 		"loosen it, or the bounds and constraints that it conflicts with", s.name(i))
 }
+
+func (s *solver) noSlackShown(i int, draws int64) string {
+	return fmt.Sprintf("constraint %s is curved, and %d draws cannot tell whether it leaves any room to spare, without which it has no multiplier; "+
+		"loosen it a little", s.name(i), draws)
+}

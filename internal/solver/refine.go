@@ -121,6 +121,10 @@ func (s *solver) conclude(t *Track) {
 		}
 		return
 	}
+	if i := a.doubtfulSlack(); i >= 0 {
+		a.seekSlack(i)
+		return
+	}
 	t.Fit, t.History = fit, append(slices.Clip(t.History), Milestone{s.meter.Calls(), fit.Shortfall})
 	if t.Pinned {
 		fit.Corrected = a.moved()
@@ -136,7 +140,7 @@ func (a *assessment) plan(needed float64) bool {
 	draws, room := float64(t.Sample.Draws), float64(a.affordable(t))
 	move := !a.settled() && t.Repeats < mostRepeats
 	pin := a.Shard > 0 && !t.Pinned
-	if needed <= draws && t.Repeats < mostRepeats && draws < 4*max(a.plainCalls(), 4e6) && (a.bent() || move && a.length(a.step()) < 4*a.length(a.se)) {
+	if needed <= draws && t.Repeats < mostRepeats && draws < a.patience() && (a.bent() || move && a.length(a.step()) < 4*a.length(a.se)) {
 		// Only a narrower interval brings the estimate within V's linear range.
 		needed, t.Repeats = 3*draws, t.Repeats+2
 	}
@@ -235,7 +239,7 @@ func (s *solver) relocate(t *Track, a *assessment) {
 			d.field.shift = difference(measure.Groups(t.Sample.Values).Mean()[:s.n], own)
 		}
 	}
-	if t.Relocations++; t.Relocations > mostRelocations || s.exact() && t.Relocations > 1 || float64(t.Sample.Draws) > 4*max(s.plainCalls(), 4e6) {
+	if t.Relocations++; t.Relocations > mostRelocations || s.exact() && t.Relocations > 1 || float64(t.Sample.Draws) > s.patience() {
 		name := s.name(0)
 		if a != nil {
 			name = s.name(a.leastLinear())

@@ -197,6 +197,9 @@ func (s *solver) pairs() bool { return s.traits.Mirrors && s.traits.SmoothOperat
 // plainCalls is how many calls plain averaging may take in place of the relative tolerance.
 func (s *solver) plainCalls() float64 { return math.Pow(1.96/s.Tol, 2) }
 
+// patience is the size past which a stage no longer grows in the hope that V turns linear across it.
+func (s *solver) patience() float64 { return 4 * max(s.plainCalls(), 4e6) }
+
 // each runs tasks in parallel, each on a solver that keeps to its own thread.
 func (s *solver) each(tasks int, do func(s *solver, task int)) {
 	s.meter.Each(tasks, func(m measure.Meter, task int) {
