@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/poise/poise/internal/measure"
 	"github.com/poise/poise/vi"
 )
 
@@ -14,81 +13,12 @@ import (
 const (
 	// Below longIndex the intervals allow for what was not drawn.
 	longIndex = 3
+	// Below doubtfulIndex on a small sample, a large one is drawn.
+	doubtfulIndex = 2.25
 	// No interval is given below heavyIndex, if Hill's estimate is below hillIndex too. A lognormal
 	// with log-sd 2.5 must be solved: it measures 1.57 ± 0.12 on the first, and 1.44 ± 0.04 on the second.
 	heavyIndex, hillIndex = 1.5, 1.32
 )
-
-// A profile describes single draws of each output.
-type profile struct {
-	draws               float64
-	centre, sum, square []float64 // sums are about the centre, which is the first draw
-	low, high           []float64
-	negative, zero      []float64
-}
-
-func (p *profile) variance(i int) float64 {
-	return max(p.square[i]/p.draws-math.Pow(p.sum[i]/p.draws, 2), 0)
-}
-
-// outlier is the share of an output's squared scatter that its wildest draw makes up.
-func (p *profile) outlier(i int) float64 {
-	mean := p.centre[i] + p.sum[i]/p.draws
-	return ratio(math.Pow(max(p.high[i]-mean, mean-p.low[i]), 2), p.variance(i)*p.draws)
-}
-
-// unpaired lays out draws without mirror images, which would hide a symmetric tail.
-func (s *solver) unpaired(key uint64, size, burn int) measure.Scenarios {
-	if s.traits.Noise == vi.TableNoise {
-		return measure.Scenarios{WholeTable: true}
-	}
-	on := s.scenarios(key, size, clamp(1<<15/s.rows/8*8, 8, 128), burn)
-	on.Paired = false
-	return on
-}
-
-func (s *solver) profileAt(site *Site, size int) *profile {
-	size = int(min(int64(size), max(s.meter.Left()/16, 16)))
-	return s.profileOn(site.X, s.unpaired(s.key(forTails), size, site.Burn))
-}
-
-func (s *solver) profileOn(x []float64, on measure.Scenarios) *profile {
-	p := &profile{}
-	for _, v := range []*[]float64{&p.centre, &p.sum, &p.square, &p.low, &p.high, &p.negative, &p.zero} {
-		*v = make([]float64, s.rows)
-	}
-	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: on, Points: [][]float64{x}}
-	s.meter.Visit(q, func(out vi.Block, filled int) {
-		if p.draws == 0 {
-			out.Lane(0, p.centre)
-			out.Lane(0, p.low)
-			out.Lane(0, p.high)
-		}
-		p.draws += float64(filled)
-		for i, centre := range p.centre {
-			sum, square, low, high := p.sum[i], p.square[i], p.low[i], p.high[i]
-			for _, value := range out.Row(i)[:filled] {
-				sum, square = sum+(value-centre), square+(value-centre)*(value-centre)
-				if value < low {
-					low = value
-				} else if value > high {
-					high = value
-				}
-			}
-			p.sum[i], p.square[i], p.low[i], p.high[i] = sum, square, low, high
-			if i < s.n && s.roles[i] == vi.Multiplier {
-				for _, value := range out.Row(i)[:filled] {
-					if value < 0 {
-						p.negative[i]++
-					} else if value == 0 {
-						p.zero[i]++
-					}
-				}
-			}
-		}
-	})
-	return p
-}
 
 // Tails has the range of a few thousand single draws of each output, and marks the reports that
 // have no interval. Heavy is nil if no tail is even long.
@@ -98,74 +28,130 @@ type Tails struct {
 }
 
 // checkTails fails if V's draws are too wild for the central limit theorem.
+//
+// It judges both single draws and the means of pairs. A pair hides a symmetric tail, and uncovers a
+// one-sided tail that lay under symmetric noise.
 func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 	tails = Tails{Range: make([]float64, s.rows)}
 	if s.exact() {
 		return tails, ""
 	}
-	p := s.profileAt(site, clamp(1<<23/s.rows, 256, 4096))
-	var suspects []int
-	for i := range s.rows {
-		tails.Range[i] = p.high[i] - p.low[i]
-		if p.outlier(i) > max(0.04, 30/p.draws) {
-			suspects = append(suspects, i)
-		}
-	}
-	// The wildest few stand for the rest, among V's rows and among the reports.
-	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(p.outlier(b), p.outlier(a)) })
-	operators := slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return i >= s.n })
-	reports := slices.DeleteFunc(suspects, func(i int) bool { return i < s.n })
-	suspects = slices.Concat(operators[:min(len(operators), 4)], reports[:min(len(reports), 8)])
-
+	var doubtful, buried []int
+	suspects, long := s.suspectTails(site, tails.Range), false
 	// A small sample clears most of them.
-	var doubtful []int
-	for k, draws := range s.drawsOf(site, suspects, 1<<15) {
-		index := tailIndex(draws)
-		if index < longIndex && tails.Heavy == nil {
-			tails.Heavy = make([]bool, s.rows)
+	for k, views := range s.drawsOf(site, suspects, 1<<15) {
+		index := math.Inf(1)
+		for _, draws := range views {
+			index = min(index, tailIndex(draws))
 		}
-		if index < 1.5*heavyIndex {
+		if long = long || index < longIndex; index < doubtfulIndex {
 			doubtful = append(doubtful, suspects[k])
+		} else if slices.ContainsFunc(views, endsInPowerLaw) {
+			buried = append(buried, suspects[k])
 		}
 	}
-	for k, draws := range s.drawsOf(site, doubtful, int(clamp(2e9/s.work, 1<<15, 1<<20))) {
-		if len(draws) < headSize {
-			break
+	if !long {
+		// A larger sample shows the end of most rare events.
+		for _, views := range s.drawsOf(site, buried, int(clamp(5e8/s.work, 1<<15, 1<<18))) {
+			long = long || slices.ContainsFunc(views, endsInPowerLaw)
 		}
-		i, index, hill := doubtful[k], tailIndex(draws), hillEstimate(draws)
-		if hill < 1 {
-			tails.Range[i] = slices.Max(draws) - slices.Min(draws) // the size of a rare event
-		}
-		if tails.Heavy[i] = index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
-			return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
-				"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
+	}
+	if long {
+		tails.Heavy = make([]bool, s.rows)
+	}
+	for k, views := range s.drawsOf(site, doubtful, int(clamp(2e9/s.work, 1<<15, 1<<20))) {
+		for _, draws := range views {
+			if len(draws) < headSize {
+				break
+			}
+			i, index, hill := doubtful[k], tailIndex(draws), hillEstimate(draws, len(draws)>>10)
+			if hill < 1 {
+				tails.Range[i] = max(tails.Range[i], spreadOf(draws)) // the size of a rare event
+			}
+			if tails.Heavy[i] = tails.Heavy[i] || index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
+				return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
+					"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
+			}
 		}
 	}
 	return tails, ""
 }
 
-// drawsOf returns single draws of each of the outputs.
-func (s *solver) drawsOf(site *Site, outputs []int, size int) [][]float64 {
+// suspectTails returns the outputs in which one draw of a few thousand stands out, and fills in
+// the ranges of all.
+func (s *solver) suspectTails(site *Site, ranges []float64) (suspects []int) {
+	singles, pairs := s.newProfile(), s.newProfile()
+	calls := int(min(int64(clamp(1<<23/s.rows, 256, 4096)), max(s.meter.Left()/16, 16)))
+	s.visitDraws(site.X, s.asStages(s.key(forTails), calls/s.callsPerDraw(), site.Burn), func(draw, mirror vi.Block, filled int) {
+		if singles.add(draw, filled); mirror.Data != nil {
+			singles.add(mirror, filled)
+			pairs.add(pairMeans(draw, mirror), filled)
+		}
+	})
+	wildness := make([]float64, s.rows)
+	for i := range s.rows {
+		ranges[i] = singles.high[i] - singles.low[i]
+		wildness[i] = singles.outlier(i) / max(0.04, 30/singles.draws)
+		if pairs.high[i]-pairs.low[i] > cancelled*ranges[i] {
+			// What pairs leave of normal noise is its square, which has outliers of its own.
+			wildness[i] = max(wildness[i], pairs.outlier(i)/max(0.07, 100/pairs.draws))
+		}
+		if wildness[i] > 1 {
+			suspects = append(suspects, i)
+		}
+	}
+	// The wildest few stand for the rest, among V's rows and among the reports.
+	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(wildness[b], wildness[a]) })
+	operators := slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return i >= s.n })
+	reports := slices.DeleteFunc(suspects, func(i int) bool { return i < s.n })
+	return slices.Concat(operators[:min(len(operators), 4)], reports[:min(len(reports), 8)])
+}
+
+// cancelled is the share of the draws' range under which pairs have left only rounding.
+const cancelled = 1e-9
+
+// drawsOf returns single draws of each of the outputs and, unless they cancel, the means of pairs.
+func (s *solver) drawsOf(site *Site, outputs []int, size int) [][][]float64 {
 	if len(outputs) == 0 {
 		return nil
 	}
-	on := s.unpaired(s.key(forTails, uint64(size)), int(min(int64(size), max(s.meter.Left()/4, 1))), site.Burn)
-	draws := make([][]float64, len(outputs))
-	for k := range draws {
-		draws[k] = make([]float64, 0, on.Size())
+	on := s.asStages(s.key(forTails, uint64(size)), int(min(int64(size), max(s.meter.Left()/4/int64(s.callsPerDraw()), 1))), site.Burn)
+	views := make([][][]float64, len(outputs))
+	for k := range views {
+		for range s.callsPerDraw() {
+			views[k] = append(views[k], make([]float64, 0, on.Size()))
+		}
 	}
-	s.meter.Visit(measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: on, Points: [][]float64{site.X}}, func(out vi.Block, filled int) {
+	keep := func(view int, out vi.Block, filled int) {
 		for k, i := range outputs {
-			draws[k] = append(draws[k], out.Row(i)[:filled]...)
+			views[k][view] = append(views[k][view], out.Row(i)[:filled]...)
+		}
+	}
+	s.visitDraws(site.X, on, func(draw, mirror vi.Block, filled int) {
+		if keep(0, draw, filled); on.Paired {
+			keep(1, pairMeans(draw, mirror), filled)
 		}
 	})
-	return draws
+	for k, both := range views {
+		if on.Paired && (len(both[1]) == 0 || spreadOf(both[1]) <= cancelled*spreadOf(both[0])) {
+			views[k] = both[:1]
+		}
+	}
+	return views
 }
 
-// hillEstimate is the index of the farthest thousandth of the draws. It is less noisy than
-// tailIndex, but takes a rare event for a heavy tail.
-func hillEstimate(draws []float64) float64 {
-	t := tail{depth: max(len(draws)>>10, 32)}
+func spreadOf(draws []float64) float64 { return slices.Max(draws) - slices.Min(draws) }
+
+// endsInPowerLaw judges only the very farthest draws, as tailIndex misses a long tail that is buried
+// under wider, lighter noise. A rare event can look the same, so this is no ground for a refusal.
+func endsInPowerLaw(draws []float64) bool {
+	return tailIndex(draws) < math.Inf(1) && hillEstimate(draws, len(draws)>>12) < doubtfulIndex
+}
+
+// hillEstimate is the index of so many of the farthest draws, and of at least 32. It is less noisy
+// than tailIndex, but takes a rare event for a heavy tail.
+func hillEstimate(draws []float64, depth int) float64 {
+	t := tail{depth: max(depth, 32)}
 	t.add(draws, medianOfHead(draws))
 	return 1 / t.power()
 }

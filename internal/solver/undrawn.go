@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/poise/poise/internal/measure"
 	"github.com/poise/poise/vi"
 )
 
@@ -19,12 +18,8 @@ func (a *assessment) coverUndrawnTails() {
 	if a.track.Heavy == nil || a.exact() {
 		return
 	}
-	draws := float64(a.track.Sample.Draws)
-	if a.pairs() {
-		draws *= 2
-	}
 	// As in the rule of three, draws with this chance may all be missing.
-	chance := -math.Log((1-a.Level)/2) / draws
+	chance := -math.Log((1-a.Level)/2) / float64(a.track.Sample.Draws)
 	missing := make([]float64, a.rows)
 	for i, tail := range a.farthestDraws() {
 		missing[i] = tail.meanBeyond(chance)
@@ -41,25 +36,27 @@ func (a *assessment) coverUndrawnTails() {
 		}
 		if i >= a.n {
 			// A smoothed event is not exactly zero when undrawn, so widenUnseen would pass it by.
-			event := chance * a.track.Range[i]
+			event := chance * a.track.Range[i] / float64(a.callsPerDraw())
 			a.below[i], a.above[i] = max(a.below[i], event), max(a.above[i], event)
 		}
 	}
 }
 
-// farthestDraws samples the tail of each output. It returns nil if that cannot be afforded.
+// farthestDraws samples the tail of each output, as the stage averages it. It returns nil if that
+// cannot be afforded.
 func (a *assessment) farthestDraws() []tail {
 	size := int(min(clamp(a.track.Sample.Draws, 1<<16, 1<<20), int64(max(1e9/a.work, 1<<10)), a.meter.Left()/4))
 	depth := min(size/64, 256, max(1<<21/a.rows, 16))
 	if depth < 16 {
 		return nil
 	}
-	on := a.unpaired(a.stageKey(forTails, a.track), size, a.track.Burn)
+	on := a.asStages(a.stageKey(forTails, a.track), size/a.callsPerDraw(), a.track.Burn)
 	tails := make([]tail, a.rows)
 	for i := range tails {
 		tails[i].depth = depth
 	}
-	a.meter.Visit(measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: on, Points: [][]float64{a.track.X}}, func(out vi.Block, filled int) {
+	a.visitDraws(a.track.X, on, func(draw, mirror vi.Block, filled int) {
+		out := pairMeans(draw, mirror)
 		for i := range tails {
 			tails[i].add(out.Row(i)[:filled], a.first.mean[i])
 		}
