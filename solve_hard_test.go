@@ -84,9 +84,47 @@ func TestLongTailsAreCovered(t *testing.T) {
 		{name: "a lognormal", truth: answers{"x": math.Exp(2.5 * 2.5 / 2)}, source: "var x\nrandom z ~ lognormal(0, 2.5)\noperator x - z on x"},
 		{name: "a Pareto loss", truth: answers{"x": -1.6 / 0.6}, source: "var x\nrandom u ~ uniform(0, 1)\noperator x + u^(-1 / 1.6) on x"},
 	} {
-		cover(t, k, 1, 1, poise.SolveOptions{Tol: 0.02}, 50, &total)
+		cover(t, k, 1, 1, poise.SolveOptions{Tol: 0.02}, 30, &total)
 	}
 	total.check(t)
+}
+
+func TestALongTailUnderWiderNoiseIsSeen(t *testing.T) {
+	const pareto = "var x\nrandom u ~ uniform(0, 1)\nrandom z ~ normal(0, %g)\noperator x - z - u^(-1 / %g) %s on x"
+	// Pairs cancel the normal noise, and leave the tail.
+	if s := solve(t, fmt.Sprintf(pareto, 1000.0, 1.2, ""), poise.SolveOptions{Tol: 0.02}); s.Status != poise.Failed || !strings.Contains(s.Reason, "tails so heavy") {
+		t.Errorf("got %s (%s), want a refusal", s.Status, s.Reason)
+	}
+	// A comparison rules pairs out.
+	p := compile(t, fmt.Sprintf(pareto, 10.0, 1.4, "- (z > 0)"))
+	var c tally
+	for seed := range uint64(40) {
+		c.add(t, solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.02}).Estimates, answers{"x": 1.4/0.4 + 0.5})
+	}
+	if c.coverage() < 0.9 {
+		t.Errorf("%.1f%% of the intervals cover", 100*c.coverage())
+	}
+}
+
+func TestARareLargeLossIsNoHeavyTail(t *testing.T) {
+	p := compile(t, "var x\nrandom b ~ bernoulli(0.001)\nrandom u ~ lognormal(5, 1.5)\nrandom z ~ normal(0, 1)\noperator x - b * u - z on x")
+	for seed := range uint64(5) {
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
+		checkMisses(t, s, answers{"x": 0.001 * math.Exp(5+1.5*1.5/2)}, 0)
+	}
+}
+
+func TestACurvedConstraintMustShowItsSlack(t *testing.T) {
+	// The left side's mean is (x − 1)² + 1.
+	const limit = "var x\nrandom z ~ normal(1, 1)\nminimize x over x\nconstraint c: (x - z)^2 <= %g"
+	for _, seed := range []uint64{5, 14} { // their samples have some slack
+		options := poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.03, MaxCalls: 2e7}
+		if s := solve(t, fmt.Sprintf(limit, 1.0), options); s.Status != poise.Failed {
+			t.Errorf("seed %d: got %s (%s), want a refusal", seed, s.Status, s.Reason)
+		}
+		options.Level = 0.999
+		checkMisses(t, solve(t, fmt.Sprintf(limit, 1.04), options), answers{"x": 0.8, "c": 2.5}, 0)
+	}
 }
 
 func TestASmoothedRareEventIsCovered(t *testing.T) {

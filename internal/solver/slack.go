@@ -20,7 +20,7 @@ const leastSlack = 5
 func (a *assessment) doubtfulSlack() int {
 	for i := 0; i < a.n && a.curving != nil; i++ {
 		if a.roles[i] == vi.Multiplier && a.track.Determined(i) && a.scatters(i) &&
-			2*leastSlack*a.se[i] > math.Abs(a.last.outputs[i]) && 4*leastSlack*math.Abs(a.curving[i]) > a.se[i] {
+			2*leastSlack*(a.se[i]+a.leftover[i]) > math.Abs(a.last.outputs[i]) && 4*leastSlack*math.Abs(a.curving[i]) > a.se[i] {
 			return i
 		}
 	}
