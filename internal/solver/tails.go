@@ -115,10 +115,16 @@ func (s *solver) drawsOf(site *Site, outputs []int, size int) [][][]float64 {
 	if len(outputs) == 0 {
 		return nil
 	}
-	on := s.asStages(s.key(forTails, uint64(size)), int(min(int64(size), max(s.meter.Left()/4/int64(s.callsPerDraw()), 1))), site.Burn)
+	room := max(s.meter.Left()/4, 1)
+	paired := s.callsPerDraw() == 2 && room >= 2*leastForIndex // a tight budget is better spent on more draws
+	if paired {
+		room /= 2
+	}
+	on := s.asStages(s.key(forTails, uint64(size)), int(min(int64(size), room)), site.Burn)
+	on.Paired = paired
 	views := make([][][]float64, len(outputs))
 	for k := range views {
-		for range s.callsPerDraw() {
+		if views[k] = [][]float64{make([]float64, 0, on.Size())}; on.Paired {
 			views[k] = append(views[k], make([]float64, 0, on.Size()))
 		}
 	}
@@ -156,7 +162,7 @@ func hillEstimate(draws []float64, depth int) float64 {
 	return 1 / t.power()
 }
 
-const headSize = 1 << 10
+const headSize, leastForIndex = 1 << 10, 1 << 12
 
 func medianOfHead(draws []float64) float64 {
 	return slices.Sorted(slices.Values(draws[:headSize]))[headSize/2]
@@ -165,7 +171,7 @@ func medianOfHead(draws []float64) float64 {
 // tailIndex is the largest exponent of a power law over three depths of the tail. A power law is
 // alike at all depths; a rare event of a fixed size looks heavy at one of them only.
 func tailIndex(draws []float64) float64 {
-	if len(draws) < 1<<12 {
+	if len(draws) < leastForIndex {
 		return math.Inf(1)
 	}
 	head, median := slices.Clone(draws[:headSize]), medianOfHead(draws)
