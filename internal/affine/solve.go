@@ -99,8 +99,13 @@ func (m *Map) Try(t Task) (Point, bool) {
 					inside[i] = x[i]
 				}
 			}
-			x, face = inside, m.Region.FaceAt(reached, inside)
-			continue
+			// A simplex's total is only kept to the rounding of the force that all its shares have in
+			// common. That may be far larger than they are, and another try would do no better.
+			next := m.Region.FaceAt(reached, inside)
+			if !bytes.Equal(next.key, face.key) || m.distance(inside, reached) > roundingLevel*m.magnitude(force) {
+				x, face = inside, next
+				continue
+			}
 		}
 		z = difference(reached, m.force(t, reached))
 		if sum := floats.Sum(z); math.IsNaN(sum - sum) {
