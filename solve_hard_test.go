@@ -212,13 +212,15 @@ minimize max(%g * e, (%[2]g - 1) * e) over b`, strings.Join(table, ", "), level)
 
 func TestManySharesWithACommonCostAreSolved(t *testing.T) {
 	// The cost that all shares have in common changes nothing but the rounding.
-	const n = 60
-	truth, harmonic := answers{}, 0.0
-	for i := 1; i <= n; i++ {
-		harmonic += 1 / float64(i)
+	for n, common := range map[int]float64{50: 1e7, 60: 1e3, 2100: 1e3} {
+		truth, total := answers{}, 0.0
+		for i := 1; i <= n; i++ {
+			total += 1 / float64(n+i)
+		}
+		for i := 1; i <= n; i++ {
+			truth[fmt.Sprintf("w[%d]", i)] = 1 / float64(n+i) / total
+		}
+		source := fmt.Sprintf("var w[%d] in simplex\nminimize sum((1 + (1..%[1]d) / %[1]d) * w^2 + %g * w) over w", n, common)
+		checkMisses(t, solve(t, source, poise.SolveOptions{}), truth, 0)
 	}
-	for i := 1; i <= n; i++ {
-		truth[fmt.Sprintf("w[%d]", i)] = 1 / float64(i) / harmonic
-	}
-	checkMisses(t, solve(t, fmt.Sprintf("var w[%d] in simplex\nminimize sum((1..%[1]d) * w^2 + 1000 * w) over w", n), poise.SolveOptions{}), truth, 0)
 }

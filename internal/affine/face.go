@@ -62,16 +62,24 @@ func (f *Face) Apply(v []float64) {
 			differenceOfProjections(b.Set, f.z[b.First:b.End], v[b.First:b.End])
 			continue
 		}
-		sum, count := 0.0, 0.0
-		for i := b.First; i < b.End; i++ {
-			if f.key[i] == isFree {
-				sum, count = sum+v[i], count+1
-			}
+		// The mean may be far larger than what is left, and the second pass takes out its rounding.
+		f.centre(b, v)
+		f.centre(b, v)
+	}
+}
+
+// centre subtracts their mean from the free coordinates of a simplex.
+func (f *Face) centre(b Bundle, v []float64) {
+	sum, count := 0.0, 0.0
+	for i := b.First; i < b.End; i++ {
+		if f.key[i] == isFree {
+			sum, count = sum+v[i], count+1
 		}
-		for i := b.First; i < b.End; i++ {
-			if f.key[i] == isFree {
-				v[i] -= sum / count
-			}
+	}
+	mean := sum / count
+	for i := b.First; i < b.End; i++ {
+		if f.key[i] == isFree {
+			v[i] -= mean
 		}
 	}
 }

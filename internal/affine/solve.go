@@ -99,13 +99,8 @@ func (m *Map) Try(t Task) (Point, bool) {
 					inside[i] = x[i]
 				}
 			}
-			// A simplex's total is only kept to the rounding of the force that all its shares have in
-			// common. That may be far larger than they are, and another try would do no better.
-			next := m.Region.FaceAt(reached, inside)
-			if !bytes.Equal(next.key, face.key) || m.distance(inside, reached) > roundingLevel*m.magnitude(force) {
-				x, face = inside, next
-				continue
-			}
+			x, face = inside, m.Region.FaceAt(reached, inside)
+			continue
 		}
 		z = difference(reached, m.force(t, reached))
 		if sum := floats.Sum(z); math.IsNaN(sum - sum) {
@@ -114,7 +109,7 @@ func (m *Map) Try(t Task) (Point, bool) {
 		x = m.Region.Project(z)
 		next := m.Region.FaceAt(z, x)
 		same := bytes.Equal(next.key, face.key)
-		if same && exact || m.distance(x, reached) <= allowed+roundingLevel*m.magnitude(x) {
+		if same && exact || m.distance(x, reached) <= allowed+m.rounding(x, z) {
 			return Point{x, z}, true
 		}
 		if exact && slices.ContainsFunc(seen, func(key []byte) bool { return bytes.Equal(key, next.key) }) {
@@ -205,6 +200,20 @@ func (m *Map) magnitude(x []float64) float64 {
 		sum += (x[i] / scale) * (x[i] / scale)
 	}
 	return math.Sqrt(sum)
+}
+
+// rounding is the error of x = Π(z). A simplex's shares are what is left of z after a common shift,
+// so they have only its digits.
+func (m *Map) rounding(x, z []float64) float64 {
+	sum := 0.0
+	for _, b := range m.Region.Bundles {
+		for i := b.First; i < b.End && b.Set == nil; i++ {
+			if x[i] > 0 {
+				sum += (z[i] / m.Scale[i]) * (z[i] / m.Scale[i])
+			}
+		}
+	}
+	return roundingLevel * (m.magnitude(x) + math.Sqrt(sum)/8)
 }
 
 func difference(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }

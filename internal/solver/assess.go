@@ -306,6 +306,10 @@ func (a *assessment) boundNumeric() {
 	for i := range a.numeric {
 		if i >= a.n || math.Abs(pressed[i]) <= 1e-12*a.unit(i) {
 			a.numeric[i] += floor*a.unit(i) + 1e-15*math.Abs(a.last.outputs[i])
+			if i < a.n {
+				// A share has only the digits of the cost that its simplex has in common.
+				a.numeric[i] += 4e-15 * math.Abs(a.last.point.Z[i]-a.last.point.X[i])
+			}
 		}
 		if i >= a.n && a.track.Jumps.sharp() {
 			a.numeric[i] += 100 * a.track.Jumps.Sharpness * a.lin.rowSize[i] // for onEdges
