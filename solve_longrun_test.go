@@ -5,11 +5,13 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/poise/poise"
@@ -94,6 +96,21 @@ func TestAnInterruptedSolveIsHonest(t *testing.T) {
 	s, _ := interrupted(t, compile(t, capped), poise.SolveOptions{Run: poise.Run{Level: 0.9999}, Tol: 1e-6}, 4)
 	if s.Status != poise.Imprecise || !(s.Estimates[0].Low < 1 && 1 < s.Estimates[0].High) {
 		t.Errorf("got %+v, want an imprecise interval around 1", s)
+	}
+}
+
+func TestAnUnfinishedPilotCountsItsCalls(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var calls atomic.Int64
+	p := poise.FromFunc([]float64{0}, func(x, v []float64, rng *rand.Rand) {
+		if v[0] = math.Exp(x[0]) - 5 + rng.NormFloat64(); calls.Add(1) == 2000 {
+			cancel()
+		}
+	})
+	s, err := poise.Solve(ctx, p, poise.SolveOptions{})
+	if err != nil || len(s.Estimates) > 0 || math.Abs(float64(s.OracleCalls-calls.Load())) > 200 {
+		t.Errorf("got %+v and error %v after %d calls", s, err, calls.Load())
 	}
 }
 

@@ -157,7 +157,12 @@ func Solve(ctx context.Context, p *vi.Problem, o Options) (state State, err erro
 	if err := s.oracleError(); err != nil {
 		return state, errors.Join(err, o.Checkpoint.Save(state))
 	}
-	return state, o.Checkpoint.Save(state)
+	err = o.Checkpoint.Save(state)
+	if !state.Piloted {
+		// The checkpoint leaves these out, since a resumed run makes them again.
+		state.Calls = s.meter.Calls()
+	}
+	return state, err
 }
 
 // oracleError is the meter's error, unless that merely ends the run early.
