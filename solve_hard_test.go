@@ -91,11 +91,12 @@ func TestLongTailsAreCovered(t *testing.T) {
 
 func TestALongTailUnderWiderNoiseIsSeen(t *testing.T) {
 	const pareto = "var x\nrandom u ~ uniform(0, 1)\nrandom z ~ normal(0, %g)\noperator x - z - u^(-1 / %g) %s on x"
-	// Pairs cancel the normal noise, and leave the tail.
-	if s := solve(t, fmt.Sprintf(pareto, 1000.0, 1.2, ""), poise.SolveOptions{Tol: 0.02}); s.Status != poise.Failed || !strings.Contains(s.Reason, "tails so heavy") {
-		t.Errorf("got %s (%s), want a refusal", s.Status, s.Reason)
+	// Pairs cancel the normal noise, and leave the tail. A comparison rules pairs out.
+	for _, source := range []string{fmt.Sprintf(pareto, 1000.0, 1.2, ""), fmt.Sprintf(pareto, 10.0, 1.2, "- (z > 0)")} {
+		if s := solve(t, source, poise.SolveOptions{Tol: 0.02}); s.Status != poise.Failed || !strings.Contains(s.Reason, "tails so heavy") {
+			t.Errorf("got %s (%s), want a refusal", s.Status, s.Reason)
+		}
 	}
-	// A comparison rules pairs out.
 	p := compile(t, fmt.Sprintf(pareto, 10.0, 1.4, "- (z > 0)"))
 	var c tally
 	for seed := range uint64(40) {
@@ -111,6 +112,18 @@ func TestARareLargeLossIsNoHeavyTail(t *testing.T) {
 	for seed := range uint64(5) {
 		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
 		checkMisses(t, s, answers{"x": 0.001 * math.Exp(5+1.5*1.5/2)}, 0)
+	}
+}
+
+// A stage draws a few dozen such losses, too few for their mean to be nearly normal.
+func TestRareLossesOfVaryingSizeAreCovered(t *testing.T) {
+	p := compile(t, "var x\nrandom b ~ bernoulli(0.0001)\nrandom u ~ lognormal(7, 1.5)\noperator x - b * u on x")
+	var c tally
+	for seed := range uint64(60) {
+		c.add(t, solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.004}).Estimates, answers{"x": 0.0001 * math.Exp(7+1.5*1.5/2)})
+	}
+	if c.coverage() < 0.92 {
+		t.Errorf("%.1f%% of the intervals cover", 100*c.coverage())
 	}
 }
 

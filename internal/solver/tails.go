@@ -50,10 +50,11 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 			buried = append(buried, suspects[k])
 		}
 	}
-	if !long {
-		// A larger sample shows the end of most rare events.
-		for _, views := range s.drawsOf(site, buried, int(clamp(5e8/s.work, 1<<15, 1<<18))) {
-			long = long || slices.ContainsFunc(views, endsInPowerLaw)
+	// A larger sample shows the end of most rare events.
+	for k, views := range s.drawsOf(site, buried, int(clamp(5e8/s.work, 1<<15, 1<<18))) {
+		long = long || slices.ContainsFunc(views, endsInPowerLaw)
+		if slices.ContainsFunc(views, isSteadyPowerLaw) {
+			doubtful = append(doubtful, buried[k])
 		}
 	}
 	if long {
@@ -153,6 +154,15 @@ func spreadOf(draws []float64) float64 { return slices.Max(draws) - slices.Min(d
 func endsInPowerLaw(draws []float64) bool {
 	return tailIndex(draws) < math.Inf(1) && hillEstimate(draws, len(draws)>>12) < doubtfulIndex
 }
+
+// isSteadyPowerLaw also asks for one index at three depths, which a rare event lacks.
+func isSteadyPowerLaw(draws []float64) bool {
+	n := len(draws)
+	return endsInPowerLaw(draws) && sameIndex(hillEstimate(draws, n>>12), hillEstimate(draws, n>>10), hillEstimate(draws, n>>8))
+}
+
+// sameIndex allows for the noise of Hill's estimate from 64 draws.
+func sameIndex(estimates ...float64) bool { return slices.Max(estimates) < 1.4*slices.Min(estimates) }
 
 // hillEstimate is the index of so many of the farthest draws, and of at least 32. It is less noisy
 // than tailIndex, but takes a rare event for a heavy tail.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/poise/poise/internal/stats"
 	"github.com/poise/poise/vi"
 )
 
@@ -15,9 +16,44 @@ const mostUndrawn = 8
 // coverUndrawnTails allows for the part of a long, one-sided tail that the stage may not have
 // reached. Such a stage has both too low a mean and too little scatter, and no skew to show it.
 func (a *assessment) coverUndrawnTails() {
-	if a.track.Heavy == nil || a.exact() {
+	if a.exact() {
 		return
 	}
+	below, above := a.boundsForSkew()
+	if a.track.Heavy != nil {
+		a.coverPowerLaws()
+	}
+	for i := range a.se {
+		a.below[i], a.above[i] = max(a.below[i], below[i]), max(a.above[i], above[i])
+	}
+}
+
+// boundsForSkew serves rare events whose sizes vary widely. A strong skew then means that larger
+// ones are still to come, or that one has come too soon, so neither side may be short.
+func (a *assessment) boundsForSkew() (below, above []float64) {
+	// These were fitted to sums of a few lognormal losses.
+	const mild, reach = 0.1, 3
+	groups := float64(len(a.scatter.groups))
+	t := stats.StudentQuantile(a.Level, groups-1)
+	// Normal groups show a skew with this standard deviation.
+	noise := math.Sqrt(6) / groups
+	below, above = slices.Clone(a.below), slices.Clone(a.above)
+	for i, se := range a.se {
+		// This undoes the lean of scatter.bounds.
+		skew := ratio(above[i]-below[i], t*t*se)
+		near, far := &below[i], &above[i]
+		if skew < 0 {
+			near, far = far, near
+		}
+		if strong := math.Abs(skew) - max(mild, 3*noise); strong > 0 {
+			*near, *far = max(*near, t*se*min(strong/mild, 1)), *far+reach*strong*t*se
+		}
+	}
+	return below, above
+}
+
+// coverPowerLaws takes the tails that a sample of single draws shows to go on as they began.
+func (a *assessment) coverPowerLaws() {
 	// As in the rule of three, draws with this chance may all be missing.
 	chance := -math.Log((1-a.Level)/2) / float64(a.track.Sample.Draws)
 	missing := make([]float64, a.rows)
@@ -100,10 +136,22 @@ func (t *tail) power() float64 {
 	return ratio(sum, float64(len(t.kept)))
 }
 
+// crediblePower passes the limit for refusals only if the farthest quarter of the tail agrees. A rare
+// event's does not, but that of a tail which hid from the refusal under lighter noise does.
+func (t *tail) crediblePower() float64 {
+	const steepest = 0.9
+	power, quarter := t.power(), tail{depth: t.depth / 4}
+	quarter.add(t.kept, 0)
+	if sameIndex(quarter.power(), power) {
+		return min(power, steepest)
+	}
+	return min(power, 1/hillIndex)
+}
+
 // meanBeyond is what the farthest draws, of the given chance in all, add to the mean if that law
 // goes on (Weissman, 1978). It is zero if the two sides cancel.
 func (t *tail) meanBeyond(chance float64) float64 {
-	power := min(t.power(), 1/hillIndex)
+	power := t.crediblePower()
 	count, side := float64(len(t.kept)), 0.0
 	for _, departure := range t.kept {
 		side += math.Copysign(1, departure) / count
