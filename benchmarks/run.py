@@ -41,12 +41,16 @@ class Table:
             return markdown(self.header, pool.apply(self.rows, (bench, parts)))
 
 
+def kernels_in_use(bench: Bench) -> str:
+    return str(bench.result("sample", "softplus.poise", "--steps", 1, "--burn", 0)["cpu"])
+
+
 def describe_machine(bench: Bench, _: str) -> Iterator[Row]:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["unknown"]
-    kernels = bench.result("sample", "softplus.poise", "--steps", 1, "--burn", 0)["cpu"]
+    commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, text=True, capture_output=True).stdout
     go = subprocess.check_output(["go", "env", "GOVERSION"], cwd=ROOT, text=True).strip()
     peers = ", ".join(f"{name} {version(name)}" for name in ("numba", "jax", "numpy", "scipy", "pandas", "statsmodels"))
-    yield f"{processor[0]}, {CORES} cores", kernels, go, peers
+    yield f"{processor[0]}, {CORES} cores", kernels_in_use(bench), commit.strip(), go, peers
 
 
 TABLES = {
@@ -55,16 +59,18 @@ TABLES = {
     "start": Table(compare.START_HEADER, ["start"], compare.time_start),
     "steps": Table(steps.HEADER, list(steps.GROUPS), steps.measure),
     "jobs": Table(jobs.HEADER, list(jobs.GROUPS), jobs.measure),
-    "machine": Table(("Processor", "Kernels", "Go", "Peers"), ["machine"], describe_machine),
+    "machine": Table(("Processor", "Kernels", "Commit", "Go", "Peers"), ["machine"], describe_machine),
 }
 
 
-def rewrite(name: str, table: str) -> None:
-    """Replaces the table that follows the comment with its name."""
-    page, found = re.subn(rf"(<!-- {name} -->\n\n)(\|.*\n)*", lambda m: f"{m[1]}{table}\n", PAGE.read_text())
-    if not found:
-        sys.exit(f"{PAGE} has no line <!-- {name} --> to put the table under")
-    PAGE.write_text(page)
+def rewrite(name: str, kernels: str, table: str) -> None:
+    """Replaces the table that follows the comment with its name and the machine's kernels."""
+    comment = f"<!-- {name}, {kernels} -->"
+    page, found = re.subn(rf"{comment}\n\n(\|.*\n)*", lambda _: f"{comment}\n\n{table}\n", PAGE.read_text())
+    if found:
+        PAGE.write_text(page)
+    else:
+        print(f"{PAGE} has no line {comment}, so that table is only printed", file=sys.stderr)
 
 
 def main() -> None:
@@ -89,7 +95,7 @@ def main() -> None:
             text = table.text(bench, parts)
             print(text, end="\n\n", flush=True)
             if args.write and parts == list(table.parts):
-                rewrite(name, text)
+                rewrite(name, kernels_in_use(bench), text)
 
 
 if __name__ == "__main__":
