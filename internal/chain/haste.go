@@ -4,12 +4,12 @@ import "errors"
 
 // A hasty walk does not look at V. The move, which is in place, notices that something is not
 // finite, but by then the point that would explain it is gone. So the walk goes back to where its
-// round began, and takes the same steps again with care.
+// leg began, and takes the same steps again with care.
 
 // errDoubt stops a hasty walk.
 var errDoubt = errors.New("a move was not finite")
 
-// hurry makes the walk hasty for a round, if it will be able to go back.
+// hurry makes the walk hasty for a leg, if it will be able to go back.
 func (w *walk) hurry(streams [][]uint64) {
 	oracle, ok := w.Problem.Oracle.(compiled)
 	if w.hasty = ok && oracle.Pure() && w.plain && streams != nil; w.hasty {

@@ -37,6 +37,7 @@ func (r *Run) Advance(ctx context.Context) error {
 		if block.err != nil {
 			return nil
 		}
+		block.err = errPanicked
 		block.err = r.advanceBlock(ctx, worker, task, posts[block.leg], posts[block.leg+1])
 		block.leg++
 		if _, ok := errors.AsType[*Fault](block.err); ok {
@@ -56,6 +57,9 @@ func (r *Run) Advance(ctx context.Context) error {
 	}
 	return nil
 }
+
+// errPanicked keeps a worker that waits for a block from repeating a leg that never returned.
+var errPanicked = errors.New("a leg panicked")
 
 // cutRound lists the steps at which a round's legs begin, and its end. Blocks change workers between
 // legs, which shrink, so that all workers finish together even on cores of unequal speed.

@@ -37,7 +37,7 @@ type walk struct {
 	strict bool
 	// plain is as isPlain has it.
 	plain bool
-	// hasty is described in haste.go. Then origin is x as the round began.
+	// hasty is described in haste.go. Then origin is x as the leg began.
 	hasty  bool
 	origin []float64
 	// brisk is set if a sample is a draw and an evaluation, and no more.
