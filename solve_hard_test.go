@@ -108,10 +108,13 @@ func TestALongTailUnderWiderNoiseIsSeen(t *testing.T) {
 }
 
 func TestARareLargeLossIsNoHeavyTail(t *testing.T) {
-	p := compile(t, "var x\nrandom b ~ bernoulli(0.001)\nrandom u ~ lognormal(5, 1.5)\nrandom z ~ normal(0, 1)\noperator x - b * u - z on x")
-	for seed := range uint64(5) {
-		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
-		checkMisses(t, s, answers{"x": 0.001 * math.Exp(5+1.5*1.5/2)}, 0)
+	const loss = "var x\nrandom b ~ bernoulli(%g)\nrandom u ~ lognormal(%g, 1.5)\nrandom z ~ normal(0, 1)\noperator x - b * u - z on x"
+	for chance, size := range map[float64]float64{0.001: 5, 0.003: 2} {
+		p := compile(t, fmt.Sprintf(loss, chance, size))
+		for seed := range uint64(5) {
+			s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
+			checkMisses(t, s, answers{"x": chance * math.Exp(size+1.5*1.5/2)}, 0)
+		}
 	}
 }
 

@@ -78,8 +78,9 @@ func (s *solver) newAssessment(t *Track, sur *surrogate) *assessment {
 	if a.scatter, ok = a.last.scatterOf(a.corrected, 1/math.Sqrt(float64(len(a.corrected)))); !ok {
 		return nil
 	}
-	a.se, a.below, a.above = a.scatter.bounds(s.Level)
-	a.coverUndrawnTails()
+	var skews []float64
+	a.se, skews, a.below, a.above = a.scatter.bounds(s.Level)
+	a.coverUndrawnTails(skews)
 	a.coverExtremes()
 	a.reopen()
 	a.boundNumeric()

@@ -167,12 +167,12 @@ func (f *finish) scatterOf(values measure.Groups, shrink float64) (scatter, bool
 }
 
 // bounds are Student's, leaning the way of the groups' skew as Wilson's interval does. That keeps
-// the coverage when an output rests on a few rare events.
-func (sc scatter) bounds(level float64) (se, below, above []float64) {
+// the coverage when an output rests on a few rare events. The skews are those of the mean.
+func (sc scatter) bounds(level float64) (se, skews, below, above []float64) {
 	rows, count := len(sc.centre), float64(len(sc.groups))
-	se, below, above = make([]float64, rows), make([]float64, rows), make([]float64, rows)
+	se, skews, below, above = make([]float64, rows), make([]float64, rows), make([]float64, rows), make([]float64, rows)
 	if count == 1 {
-		return se, below, above
+		return se, skews, below, above
 	}
 	mean, cubes := sc.groups.Mean(), make([]float64, rows)
 	for _, group := range sc.groups {
@@ -183,10 +183,12 @@ func (sc scatter) bounds(level float64) (se, below, above []float64) {
 	}
 	t := stats.StudentQuantile(level, count-1)
 	for i, squares := range se {
-		lean := t * t / 2 * ratio(cubes[i], squares) / math.Sqrt(count)
+		tilt := ratio(cubes[i], squares) / math.Sqrt(count)
 		se[i] = math.Sqrt(squares / (count - 1))
+		skews[i] = ratio(tilt, se[i])
+		lean := t * t / 2 * tilt
 		half := math.Hypot(t*se[i], lean)
 		below[i], above[i] = half-lean, half+lean
 	}
-	return se, below, above
+	return se, skews, below, above
 }

@@ -137,7 +137,7 @@ func (a *assessment) plainWidths() []float64 {
 	values := a.outputsNear(&a.track.Site, a.track.X, on, a.track.Jumps.widths(0))
 	widths := make([]float64, a.rows)
 	if sc, ok := a.last.scatterOf(values, math.Sqrt(float64(on.Size()/on.Groups)/a.plainCalls())); ok {
-		se, _, _ := sc.bounds(a.Level)
+		se, _, _, _ := sc.bounds(a.Level)
 		// The margin is for the noise of this estimate itself.
 		floats.ScaleTo(widths, stats.StudentQuantile(a.Level, 1e9)*(1-1.5/math.Sqrt(float64(on.Groups))), se)
 	}

@@ -69,6 +69,10 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 			if hill < 1 {
 				tails.Range[i] = max(tails.Range[i], spreadOf(draws)) // the size of a rare event
 			}
+			// Where rare losses meet the lighter noise, a few depths can agree by chance.
+			if slices.Contains(buried, i) && !(isSteadyPowerLaw(draws) && sameIndex(hillEstimate(draws, len(draws)>>14), hill)) {
+				continue
+			}
 			if tails.Heavy[i] = tails.Heavy[i] || index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
 				return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
 					"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
@@ -155,10 +159,10 @@ func endsInPowerLaw(draws []float64) bool {
 	return tailIndex(draws) < math.Inf(1) && hillEstimate(draws, len(draws)>>12) < doubtfulIndex
 }
 
-// isSteadyPowerLaw also asks for one index at three depths, which a rare event lacks.
+// isSteadyPowerLaw also asks for one index at three depths, which a small sample does not have.
 func isSteadyPowerLaw(draws []float64) bool {
 	n := len(draws)
-	return endsInPowerLaw(draws) && sameIndex(hillEstimate(draws, n>>12), hillEstimate(draws, n>>10), hillEstimate(draws, n>>8))
+	return n >= 1<<17 && endsInPowerLaw(draws) && sameIndex(hillEstimate(draws, n>>12), hillEstimate(draws, n>>10), hillEstimate(draws, n>>8))
 }
 
 // sameIndex allows for the noise of Hill's estimate from 64 draws.

@@ -14,12 +14,12 @@ import (
 const mostUndrawn = 8
 
 // coverUndrawnTails allows for the part of a long, one-sided tail that the stage may not have
-// reached. Such a stage has both too low a mean and too little scatter, and no skew to show it.
-func (a *assessment) coverUndrawnTails() {
+// reached. Such a stage has both too low a mean and too little scatter.
+func (a *assessment) coverUndrawnTails(skews []float64) {
 	if a.exact() {
 		return
 	}
-	below, above := a.boundsForSkew()
+	below, above := a.boundsForSkew(skews)
 	if a.track.Heavy != nil {
 		a.coverPowerLaws()
 	}
@@ -30,18 +30,16 @@ func (a *assessment) coverUndrawnTails() {
 
 // boundsForSkew serves rare events whose sizes vary widely. A strong skew then means that larger
 // ones are still to come, or that one has come too soon, so neither side may be short.
-func (a *assessment) boundsForSkew() (below, above []float64) {
+func (a *assessment) boundsForSkew(skews []float64) (below, above []float64) {
 	// These were fitted to sums of a few lognormal losses.
 	const mild, reach = 0.1, 3
 	groups := float64(len(a.scatter.groups))
 	t := stats.StudentQuantile(a.Level, groups-1)
-	// Normal groups show a skew with this standard deviation.
+	// The mean of normal groups shows a skew with this standard deviation.
 	noise := math.Sqrt(6) / groups
 	below, above = slices.Clone(a.below), slices.Clone(a.above)
 	for i, se := range a.se {
-		// This undoes the lean of scatter.bounds.
-		skew := ratio(above[i]-below[i], t*t*se)
-		near, far := &below[i], &above[i]
+		skew, near, far := skews[i], &below[i], &above[i]
 		if skew < 0 {
 			near, far = far, near
 		}
@@ -52,7 +50,7 @@ func (a *assessment) boundsForSkew() (below, above []float64) {
 	return below, above
 }
 
-// coverPowerLaws takes the tails that a sample of single draws shows to go on as they began.
+// coverPowerLaws extends the tails of a sample of single draws, for a stage with no skew to show them.
 func (a *assessment) coverPowerLaws() {
 	// As in the rule of three, draws with this chance may all be missing.
 	chance := -math.Log((1-a.Level)/2) / float64(a.track.Sample.Draws)
@@ -136,7 +134,7 @@ func (t *tail) power() float64 {
 	return ratio(sum, float64(len(t.kept)))
 }
 
-// crediblePower passes the limit for refusals only if the farthest quarter of the tail agrees. A rare
+// crediblePower exceeds the limit for refusals only if the farthest quarter of the tail agrees. A rare
 // event's does not, but that of a tail which hid from the refusal under lighter noise does.
 func (t *tail) crediblePower() float64 {
 	const steepest = 0.9
