@@ -9,6 +9,11 @@ var (
 	expSlope          = fit(10, -0.3466, 0.3466, longExpSlope)
 	expSlopeSixteenth = fit(5, -0.0217, 0.0217, longExpSlope)
 	expm1Slope        = fit(11, -0.3466, 0.3466, longExpSlope)
+	// r·coth(r/2), in r².
+	halfCoth = fit(5, 0, 0.1202, func(z long) long {
+		z = over(z, exact(-4))
+		return times(exact(2), over(sineTail(z, 0), sineTail(z, 1)))
+	})
 )
 
 func longExpSlope(r long) long {
@@ -20,6 +25,9 @@ const (
 	expLow  = -746
 	expHigh = 710
 )
+
+// A power of two that is moved by lift binary places stays normal as eˣ goes through the subnormals.
+const lift = 65
 
 // reduceByLn2 writes x as n·log 2 + r. Adding offset rounds n, and shifted is that sum.
 func reduceByLn2(x vec, offset float64) (shifted, n, r vec) {
@@ -60,7 +68,6 @@ func decay(x vec) vec {
 		return expInRange(x)
 	}
 	// It cannot overflow, so one power of two reaches the subnormals if the polynomial is small.
-	const lift = 65
 	shifted, _, r := reduceByLn2(x, roundingShift+1023+lift)
 	lowered := []float64{math.Ldexp(1, -lift)}
 	for _, c := range expSlope {
@@ -69,10 +76,16 @@ func decay(x vec) vec {
 	return r.polynomial(lowered).mul(shifted.shiftLeft(52))
 }
 
+// sigmoid writes e^−x as 2ⁿ·(c − r)/(c + r), with c = r·coth(r/2). That has half the terms of eʳ,
+// and its division is the sigmoid's own.
 func sigmoid(x vec) vec {
-	e := decay(x)
-	one := x.k.vec(1)
-	return x.less(0).choose(e, one).div(e.add(one))
+	const saturated = 40
+	x = x.atLeast(expLow).atMost(saturated)
+	// A negative offset leaves −n in the low bits.
+	shifted, _, r := reduceByLn2(x, -(roundingShift + 1023 - lift))
+	c := r.mul(r).polynomial(halfCoth)
+	above := c.add(r).mul(math.Ldexp(1, -lift))
+	return above.div(c.sub(r).mulAdd(shifted.shiftLeft(52), above))
 }
 
 func softplus(x vec) vec { return logNearOne(decay(x), logTailToTwo).add(x.atLeast(0)) }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -78,9 +80,15 @@ var (
 	halfTurnCos = fit(8, 0, 0.25, func(z long) long { return sineTail(times(z, times(longPi, longPi)), 0) })
 )
 
-func radius(u vec) vec { return logOfNormal(u).mul(-2).sqrt() }
+// −2·log(1 + f)/s in s², where s = f/(2 + f).
+var radiusSlope = fit(7, 0, 0.02944, func(z long) long { return times(exact(-4), atanhTail(z, 1)) })
 
-func sinOfHalfTurns(t vec) vec { return t.mul(t).polynomial(halfTurnSin).mul(t) }
+// beginRadius starts on √(−2·log u). What is emitted before finish runs while a division is under way.
+func beginRadius(u vec) (finish func() vec) {
+	f, e := decompose(u)
+	s := f.div(f.add(2))
+	return func() vec { return s.mul(s).polynomial(radiusSlope).mulAdd(s, e.mul(-2*math.Ln2)).sqrt() }
+}
 
 // normal fills n numbers of every other row from first, and as many from second, following
 // Streams.normals. It interleaves across rows, so narrow blocks are as fast as wide ones.
@@ -109,17 +117,18 @@ func normal(k *kernel) {
 				})
 			})
 		}
-		r := radius(unit(forRadius)).xor(forAngle.shiftLeft(63))
+		radius := beginRadius(unit(forRadius))
 		t := forAngle.shiftRight(12).or(1).sub(1.5)
-		z := t.mul(t)
+		waves := t.mul(t).polynomials(halfTurnCos, halfTurnSin)
+		cos, sin := waves[0], waves[1].mul(t)
+		r := radius().xor(forAngle.shiftLeft(63))
 		store := func(name string, v vec) {
 			base := k.argument(name)
 			for i, offset := range offsets {
 				k.singly(func() { v.part(i).store(indexed(base, offset, 1)) })
 			}
 		}
-		t = t.mul(r)
-		store("first", z.polynomial(halfTurnCos).mul(r))
-		store("second", z.polynomial(halfTurnSin).mul(t))
+		store("first", cos.mul(r))
+		store("second", sin.mul(r))
 	})
 }

@@ -6,7 +6,8 @@ import "math"
 
 func gammaTrial(shape, u, v, w vec) vec {
 	k := shape.k
-	z := radius(u).mul(sinOfHalfTurns(v.sub(0.5)))
+	radius, angle := beginRadius(u), v.sub(0.5)
+	z := angle.mul(angle).polynomial(halfTurnSin).mul(angle).mul(radius())
 	d := shape.less(1).choose(shape.add(1), shape).sub(1.0 / 3)
 	t := z.div(d.sqrt()).mulAdd(1.0/3, 1)
 	cube := t.mul(t).mul(t)

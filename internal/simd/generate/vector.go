@@ -230,13 +230,20 @@ func (a vec) lookup(table []float64) vec {
 }
 
 // polynomial evaluates coefficients, the constant first, by Horner's rule.
-func (a vec) polynomial(coefficients []float64) vec {
-	// Each step waits for the one before.
+func (a vec) polynomial(coefficients []float64) vec { return a.polynomials(coefficients)[0] }
+
+// polynomials evaluates several side by side, the longest first, since each step waits for the one before.
+func (a vec) polynomials(all ...[]float64) []vec {
 	a.k.spills = a.k.cramped
-	last := len(coefficients) - 1
-	sum := a.k.vec(coefficients[last])
-	for i := last - 1; i >= 0; i-- {
-		sum = sum.mulAdd(a, coefficients[i])
+	sums := make([]vec, len(all))
+	for i := len(all[0]) - 1; i >= 0; i-- {
+		for j, coefficients := range all {
+			if last := len(coefficients) - 1; i == last {
+				sums[j] = a.k.vec(coefficients[i])
+			} else if i < last {
+				sums[j] = sums[j].mulAdd(a, coefficients[i])
+			}
+		}
 	}
-	return sum
+	return sums
 }
