@@ -4609,27 +4609,26 @@ TEXT ·move0AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y1
 	VMOVAPD      Y1, Y2
 	VMOVAPD      Y1, Y1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+16, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R8
 
-loop2:
+loop1:
 	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
+	MOVQ Move_lanes+0(AX), R9
+	SUBQ $+16, R9
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Y3
-	VMOVUPD      32(BX)(R9*1), Y4
-	VMOVUPD      64(BX)(R9*1), Y5
-	VMOVUPD      96(BX)(R9*1), Y6
-	VMOVUPD      (DX)(R9*1), Y7
-	VMOVUPD      32(DX)(R9*1), Y8
-	VMOVUPD      64(DX)(R9*1), Y9
-	VMOVUPD      96(DX)(R9*1), Y10
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      32(BX)(SI*1), Y4
+	VMOVUPD      64(BX)(SI*1), Y5
+	VMOVUPD      96(BX)(SI*1), Y6
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
+	VMOVUPD      64(DX)(SI*1), Y9
+	VMOVUPD      96(DX)(SI*1), Y10
 	VFNMADD231PD Y3, Y0, Y7
 	VFNMADD231PD Y4, Y0, Y8
 	VFNMADD231PD Y5, Y0, Y9
@@ -4638,47 +4637,38 @@ loop4:
 	VADDPD       Y8, Y1, Y1
 	VADDPD       Y9, Y2, Y2
 	VADDPD       Y10, Y1, Y1
-	VMOVUPD      Y7, (CX)(R9*1)
-	VMOVUPD      Y8, 32(CX)(R9*1)
-	VMOVUPD      Y9, 64(CX)(R9*1)
-	VMOVUPD      Y10, 96(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop2
+	VMOVUPD      Y7, (CX)(SI*1)
+	VMOVUPD      Y8, 32(CX)(SI*1)
+	VMOVUPD      Y9, 64(CX)(SI*1)
+	VMOVUPD      Y10, 96(CX)(SI*1)
+	ADDQ         $+128, SI
+	SUBQ         $+16, R9
+	JGE          loop4
 
-skip1:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
+skip3:
+	ADDQ $+16, R9
+	SUBQ $+8, R9
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Y3
-	VMOVUPD      32(BX)(R9*1), Y4
-	VMOVUPD      (DX)(R9*1), Y5
-	VMOVUPD      32(DX)(R9*1), Y6
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      32(BX)(SI*1), Y4
+	VMOVUPD      (DX)(SI*1), Y5
+	VMOVUPD      32(DX)(SI*1), Y6
 	VFNMADD231PD Y3, Y0, Y5
 	VFNMADD231PD Y4, Y0, Y6
 	VADDPD       Y5, Y2, Y2
 	VADDPD       Y6, Y1, Y1
-	VMOVUPD      Y5, (CX)(R9*1)
-	VMOVUPD      Y6, 32(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R9
 	JGE          loop8
 
 skip7:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R9
+	DECQ         R8
+	JNZ          loop1
 	VADDPD       Y1, Y2, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -4697,90 +4687,80 @@ TEXT ·move1AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y1
 	VMOVAPD      Y1, Y2
 	VMOVAPD      Y1, Y1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+16, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R8
 
-loop2:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Y3
-	VMOVUPD 32(R9)(DI*1), Y4
-	VMOVUPD 64(R9)(DI*1), Y5
-	VMOVUPD 96(R9)(DI*1), Y6
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
+loop1:
+	MOVQ DI, R9
+	MOVQ Move_lanes+0(AX), R10
+	SUBQ $+16, R10
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Y7
-	VMOVUPD      32(BX)(R9*1), Y8
-	VMOVUPD      64(BX)(R9*1), Y9
-	VMOVUPD      96(BX)(R9*1), Y10
-	VMOVUPD      (DX)(R9*1), Y11
-	VMOVUPD      32(DX)(R9*1), Y12
-	VMOVUPD      64(DX)(R9*1), Y13
-	VMOVUPD      96(DX)(R9*1), Y14
-	VMULPD       Y3, Y7, Y7
-	VMULPD       Y4, Y8, Y8
-	VMULPD       Y5, Y9, Y9
-	VMULPD       Y6, Y10, Y10
-	VFNMADD231PD Y7, Y0, Y11
-	VFNMADD231PD Y8, Y0, Y12
-	VFNMADD231PD Y9, Y0, Y13
-	VFNMADD231PD Y10, Y0, Y14
-	VADDPD       Y11, Y2, Y2
-	VADDPD       Y12, Y1, Y1
-	VADDPD       Y13, Y2, Y2
-	VADDPD       Y14, Y1, Y1
-	VMOVUPD      Y11, (CX)(R9*1)
-	VMOVUPD      Y12, 32(CX)(R9*1)
-	VMOVUPD      Y13, 64(CX)(R9*1)
-	VMOVUPD      Y14, 96(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop2
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      32(BX)(SI*1), Y4
+	VMOVUPD      64(BX)(SI*1), Y5
+	VMOVUPD      96(BX)(SI*1), Y6
+	VMOVUPD      (R9), Y7
+	VMOVUPD      32(R9), Y8
+	VMOVUPD      64(R9), Y9
+	VMOVUPD      96(R9), Y10
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	ADDQ         $+128, R9
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
+	VMOVUPD      64(DX)(SI*1), Y9
+	VMOVUPD      96(DX)(SI*1), Y10
+	VFNMADD231PD Y3, Y0, Y7
+	VFNMADD231PD Y4, Y0, Y8
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
+	VMOVUPD      Y7, (CX)(SI*1)
+	VMOVUPD      Y8, 32(CX)(SI*1)
+	VMOVUPD      Y9, 64(CX)(SI*1)
+	VMOVUPD      Y10, 96(CX)(SI*1)
+	ADDQ         $+128, SI
+	SUBQ         $+16, R10
+	JGE          loop4
 
-skip1:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
+skip3:
+	ADDQ $+16, R10
+	SUBQ $+8, R10
 	JLT  skip7
 
 loop8:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Y3
-	VMOVUPD 32(R9)(DI*1), Y4
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Y5
-	VMOVUPD      32(BX)(R9*1), Y6
-	VMOVUPD      (DX)(R9*1), Y7
-	VMOVUPD      32(DX)(R9*1), Y8
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y4, Y6, Y6
-	VFNMADD231PD Y5, Y0, Y7
-	VFNMADD231PD Y6, Y0, Y8
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y1, Y1
-	VMOVUPD      Y7, (CX)(R9*1)
-	VMOVUPD      Y8, 32(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      32(BX)(SI*1), Y4
+	VMOVUPD      (R9), Y5
+	VMOVUPD      32(R9), Y6
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	ADDQ         $+64, R9
+	VMOVUPD      (DX)(SI*1), Y5
+	VMOVUPD      32(DX)(SI*1), Y6
+	VFNMADD231PD Y3, Y0, Y5
+	VFNMADD231PD Y4, Y0, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y1, Y1
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R10
 	JGE          loop8
 
 skip7:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R10
+	DECQ         R8
+	JNZ          loop1
 	VADDPD       Y1, Y2, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -4799,94 +4779,81 @@ TEXT ·move2AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y1
 	VMOVAPD      Y1, Y2
 	VMOVAPD      Y1, Y1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+16, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R8
+	MOVQ         Move_rows+0(AX), R9
 
-loop2:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
+loop1:
+	VBROADCASTSD (DI), Y3
+	VBROADCASTSD 8(DI), Y4
+	ADDQ         $0x10, DI
+	MOVQ         R8, R10
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+16, R10
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Y3
-	VMOVUPD      32(BX)(R9*1), Y4
-	VMOVUPD      64(BX)(R9*1), Y5
-	VMOVUPD      96(BX)(R9*1), Y6
-	VMOVUPD      (DX)(R9*1), Y7
-	VMOVUPD      32(DX)(R9*1), Y8
-	VMOVUPD      64(DX)(R9*1), Y9
-	VMOVUPD      96(DX)(R9*1), Y10
-	VFNMADD231PD Y3, Y0, Y7
-	VFNMADD231PD Y4, Y0, Y8
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      64(BX)(SI*1), Y7
+	VMOVUPD      96(BX)(SI*1), Y8
+	VMOVUPD      (DX)(SI*1), Y9
+	VMOVUPD      32(DX)(SI*1), Y10
+	VMOVUPD      64(DX)(SI*1), Y11
+	VMOVUPD      96(DX)(SI*1), Y12
 	VFNMADD231PD Y5, Y0, Y9
 	VFNMADD231PD Y6, Y0, Y10
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y1, Y1
+	VFNMADD231PD Y7, Y0, Y11
+	VFNMADD231PD Y8, Y0, Y12
 	VADDPD       Y9, Y2, Y2
 	VADDPD       Y10, Y1, Y1
-	VBROADCASTSD (R10), Y3
-	VMAXPD       Y7, Y3, Y4
-	VMAXPD       Y8, Y3, Y5
-	VMAXPD       Y9, Y3, Y6
-	VMAXPD       Y10, Y3, Y3
-	VBROADCASTSD 8(R10), Y7
-	VMINPD       Y4, Y7, Y4
-	VMINPD       Y5, Y7, Y5
-	VMINPD       Y6, Y7, Y6
-	VMINPD       Y3, Y7, Y3
-	ADDQ         $0x10, R10
-	VMOVUPD      Y4, (CX)(R9*1)
-	VMOVUPD      Y5, 32(CX)(R9*1)
-	VMOVUPD      Y6, 64(CX)(R9*1)
-	VMOVUPD      Y3, 96(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop2
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y12, Y1, Y1
+	VMAXPD       Y9, Y3, Y5
+	VMAXPD       Y10, Y3, Y6
+	VMAXPD       Y11, Y3, Y7
+	VMAXPD       Y12, Y3, Y8
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
+	VMINPD       Y8, Y4, Y8
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	VMOVUPD      Y7, 64(CX)(SI*1)
+	VMOVUPD      Y8, 96(CX)(SI*1)
+	ADDQ         $+128, SI
+	SUBQ         $+16, R10
+	JGE          loop4
 
-skip1:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
+skip3:
+	ADDQ $+16, R10
+	SUBQ $+8, R10
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Y3
-	VMOVUPD      32(BX)(R9*1), Y4
-	VMOVUPD      (DX)(R9*1), Y5
-	VMOVUPD      32(DX)(R9*1), Y6
-	VFNMADD231PD Y3, Y0, Y5
-	VFNMADD231PD Y4, Y0, Y6
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y6, Y1, Y1
-	VBROADCASTSD (R10), Y3
-	VMAXPD       Y5, Y3, Y4
-	VMAXPD       Y6, Y3, Y3
-	VBROADCASTSD 8(R10), Y5
-	VMINPD       Y4, Y5, Y4
-	VMINPD       Y3, Y5, Y3
-	ADDQ         $0x10, R10
-	VMOVUPD      Y4, (CX)(R9*1)
-	VMOVUPD      Y3, 32(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop10
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
+	VFNMADD231PD Y5, Y0, Y7
+	VFNMADD231PD Y6, Y0, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y1, Y1
+	VMAXPD       Y7, Y3, Y5
+	VMAXPD       Y8, Y3, Y6
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R10
 	JGE          loop8
 
 skip7:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R10
+	DECQ         R9
+	JNZ          loop1
 	VADDPD       Y1, Y2, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -4905,108 +4872,95 @@ TEXT ·move3AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y1
 	VMOVAPD      Y1, Y2
 	VMOVAPD      Y1, Y1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+16, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R8
+	MOVQ         Move_rows+0(AX), R9
 
-loop2:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Y3
-	VMOVUPD 32(R9)(DI*1), Y4
-	VMOVUPD 64(R9)(DI*1), Y5
-	VMOVUPD 96(R9)(DI*1), Y6
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
+loop1:
+	VBROADCASTSD (DI), Y3
+	VBROADCASTSD 8(DI), Y4
+	ADDQ         $0x10, DI
+	MOVQ         R8, R10
+	MOVQ         Move_lanes+0(AX), R11
+	SUBQ         $+16, R11
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Y7
-	VMOVUPD      32(BX)(R9*1), Y8
-	VMOVUPD      64(BX)(R9*1), Y9
-	VMOVUPD      96(BX)(R9*1), Y10
-	VMOVUPD      (DX)(R9*1), Y11
-	VMOVUPD      32(DX)(R9*1), Y12
-	VMOVUPD      64(DX)(R9*1), Y13
-	VMOVUPD      96(DX)(R9*1), Y14
-	VMULPD       Y3, Y7, Y7
-	VMULPD       Y4, Y8, Y8
-	VMULPD       Y5, Y9, Y9
-	VMULPD       Y6, Y10, Y10
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      64(BX)(SI*1), Y7
+	VMOVUPD      96(BX)(SI*1), Y8
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMOVUPD      64(R10), Y11
+	VMOVUPD      96(R10), Y12
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	ADDQ         $+128, R10
+	VMOVUPD      (DX)(SI*1), Y9
+	VMOVUPD      32(DX)(SI*1), Y10
+	VMOVUPD      64(DX)(SI*1), Y11
+	VMOVUPD      96(DX)(SI*1), Y12
+	VFNMADD231PD Y5, Y0, Y9
+	VFNMADD231PD Y6, Y0, Y10
 	VFNMADD231PD Y7, Y0, Y11
 	VFNMADD231PD Y8, Y0, Y12
-	VFNMADD231PD Y9, Y0, Y13
-	VFNMADD231PD Y10, Y0, Y14
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y1, Y1
 	VADDPD       Y11, Y2, Y2
 	VADDPD       Y12, Y1, Y1
-	VADDPD       Y13, Y2, Y2
-	VADDPD       Y14, Y1, Y1
-	VBROADCASTSD (R10), Y7
-	VMAXPD       Y11, Y7, Y8
-	VMAXPD       Y12, Y7, Y9
-	VMAXPD       Y13, Y7, Y10
-	VMAXPD       Y14, Y7, Y7
-	VBROADCASTSD 8(R10), Y11
-	VMINPD       Y8, Y11, Y8
-	VMINPD       Y9, Y11, Y9
-	VMINPD       Y10, Y11, Y10
-	VMINPD       Y7, Y11, Y7
-	ADDQ         $0x10, R10
-	VMOVUPD      Y8, (CX)(R9*1)
-	VMOVUPD      Y9, 32(CX)(R9*1)
-	VMOVUPD      Y10, 64(CX)(R9*1)
-	VMOVUPD      Y7, 96(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop2
+	VMAXPD       Y9, Y3, Y5
+	VMAXPD       Y10, Y3, Y6
+	VMAXPD       Y11, Y3, Y7
+	VMAXPD       Y12, Y3, Y8
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
+	VMINPD       Y8, Y4, Y8
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	VMOVUPD      Y7, 64(CX)(SI*1)
+	VMOVUPD      Y8, 96(CX)(SI*1)
+	ADDQ         $+128, SI
+	SUBQ         $+16, R11
+	JGE          loop4
 
-skip1:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
+skip3:
+	ADDQ $+16, R11
+	SUBQ $+8, R11
 	JLT  skip7
 
 loop8:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Y3
-	VMOVUPD 32(R9)(DI*1), Y4
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Y5
-	VMOVUPD      32(BX)(R9*1), Y6
-	VMOVUPD      (DX)(R9*1), Y7
-	VMOVUPD      32(DX)(R9*1), Y8
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y4, Y6, Y6
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	ADDQ         $+64, R10
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
 	VFNMADD231PD Y5, Y0, Y7
 	VFNMADD231PD Y6, Y0, Y8
 	VADDPD       Y7, Y2, Y2
 	VADDPD       Y8, Y1, Y1
-	VBROADCASTSD (R10), Y5
-	VMAXPD       Y7, Y5, Y6
-	VMAXPD       Y8, Y5, Y5
-	VBROADCASTSD 8(R10), Y7
-	VMINPD       Y6, Y7, Y6
-	VMINPD       Y5, Y7, Y5
-	ADDQ         $0x10, R10
-	VMOVUPD      Y6, (CX)(R9*1)
-	VMOVUPD      Y5, 32(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop10
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
+	VMAXPD       Y7, Y3, Y5
+	VMAXPD       Y8, Y3, Y6
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R11
 	JGE          loop8
 
 skip7:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R11
+	DECQ         R9
+	JNZ          loop1
 	VADDPD       Y1, Y2, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -5033,33 +4987,32 @@ TEXT ·move4AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y3
 	VMOVAPD      Y3, Y4
 	VMOVAPD      Y3, Y3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+8, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R10
 
-loop2:
+loop1:
 	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R12
+	MOVQ Move_lanes+0(AX), R11
+	SUBQ $+8, R11
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Y5
-	VMOVUPD      32(BX)(R11*1), Y6
-	VMOVUPD      (DX)(R11*1), Y7
-	VMOVUPD      32(DX)(R11*1), Y8
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
 	VFNMADD213PD Y7, Y0, Y5
 	VFNMADD213PD Y8, Y0, Y6
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y6, Y3, Y3
-	VMOVUPD      Y5, (CX)(R11*1)
-	VMOVUPD      Y6, 32(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Y9
-	VMOVUPD      32(R8)(R11*1), Y10
-	VMOVUPD      (R9)(R11*1), Y11
-	VMOVUPD      32(R9)(R11*1), Y12
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Y9
+	VMOVUPD      32(R8)(SI*1), Y10
+	VMOVUPD      (R9)(SI*1), Y11
+	VMOVUPD      32(R9)(SI*1), Y12
 	VSUBPD       Y9, Y7, Y13
 	VSUBPD       Y10, Y8, Y14
 	VFMADD231PD  Y13, Y1, Y9
@@ -5076,19 +5029,18 @@ loop4:
 	VSUBPD       Y10, Y6, Y6
 	VFMADD231PD  Y5, Y7, Y11
 	VFMADD231PD  Y6, Y8, Y12
-	VMOVUPD      Y9, (R8)(R11*1)
-	VMOVUPD      Y10, 32(R8)(R11*1)
-	VMOVUPD      Y11, (R9)(R11*1)
-	VMOVUPD      Y12, 32(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop2
+	VMOVUPD      Y9, (R8)(SI*1)
+	VMOVUPD      Y10, 32(R8)(SI*1)
+	VMOVUPD      Y11, (R9)(SI*1)
+	VMOVUPD      Y12, 32(R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R11
+	JGE          loop4
 
-skip1:
-	ADDQ         $+8, R10
+skip3:
+	ADDQ         $+8, R11
+	DECQ         R10
+	JNZ          loop1
 	VADDPD       Y3, Y4, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -5115,48 +5067,65 @@ TEXT ·move5AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y3
 	VMOVAPD      Y3, Y4
 	VMOVAPD      Y3, Y3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+4, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R10
 
-loop2:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Y5
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R12
+loop1:
+	MOVQ DI, R11
+	MOVQ Move_lanes+0(AX), R12
+	SUBQ $+8, R12
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Y6
-	VMOVUPD      (DX)(R11*1), Y7
-	VMULPD       Y5, Y6, Y6
-	VFNMADD213PD Y7, Y0, Y6
-	VADDPD       Y6, Y4, Y4
-	VMOVUPD      Y6, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Y8
-	VMOVUPD      (R9)(R11*1), Y9
-	VSUBPD       Y8, Y7, Y10
-	VFMADD231PD  Y10, Y1, Y8
-	VSUBPD       Y8, Y7, Y7
-	VFMADD231PD  Y7, Y10, Y9
-	VSUBPD       Y8, Y6, Y7
-	VFMADD231PD  Y7, Y2, Y8
-	VSUBPD       Y8, Y6, Y6
-	VFMADD231PD  Y6, Y7, Y9
-	VMOVUPD      Y8, (R8)(R11*1)
-	VMOVUPD      Y9, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+32, DI
-	SUBQ         $+4, R10
-	JGE          loop2
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	ADDQ         $+64, R11
+	VMOVUPD      (DX)(SI*1), Y7
+	VMOVUPD      32(DX)(SI*1), Y8
+	VFNMADD213PD Y7, Y0, Y5
+	VFNMADD213PD Y8, Y0, Y6
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VMOVUPD      Y5, (CX)(SI*1)
+	VMOVUPD      Y6, 32(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Y9
+	VMOVUPD      32(R8)(SI*1), Y10
+	VMOVUPD      (R9)(SI*1), Y11
+	VMOVUPD      32(R9)(SI*1), Y12
+	VSUBPD       Y9, Y7, Y13
+	VSUBPD       Y10, Y8, Y14
+	VFMADD231PD  Y13, Y1, Y9
+	VFMADD231PD  Y14, Y1, Y10
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y10, Y8, Y8
+	VFMADD231PD  Y7, Y13, Y11
+	VFMADD231PD  Y8, Y14, Y12
+	VSUBPD       Y9, Y5, Y7
+	VSUBPD       Y10, Y6, Y8
+	VFMADD231PD  Y7, Y2, Y9
+	VFMADD231PD  Y8, Y2, Y10
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y10, Y6, Y6
+	VFMADD231PD  Y5, Y7, Y11
+	VFMADD231PD  Y6, Y8, Y12
+	VMOVUPD      Y9, (R8)(SI*1)
+	VMOVUPD      Y10, 32(R8)(SI*1)
+	VMOVUPD      Y11, (R9)(SI*1)
+	VMOVUPD      Y12, 32(R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R12
+	JGE          loop4
 
-skip1:
-	ADDQ         $+4, R10
+skip3:
+	ADDQ         $+8, R12
+	DECQ         R10
+	JNZ          loop1
 	VADDPD       Y3, Y4, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -5183,69 +5152,48 @@ TEXT ·move6AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y3
 	VMOVAPD      Y3, Y4
 	VMOVAPD      Y3, Y3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+8, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R10
+	MOVQ         Move_rows+0(AX), R11
 
-loop2:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R13
+loop1:
+	VBROADCASTSD (DI), Y5
+	VBROADCASTSD 8(DI), Y6
+	ADDQ         $0x10, DI
+	MOVQ         R10, R12
+	MOVQ         Move_lanes+0(AX), R12
+	SUBQ         $+4, R12
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Y5
-	VMOVUPD      32(BX)(R11*1), Y6
-	VMOVUPD      (DX)(R11*1), Y7
-	VMOVUPD      32(DX)(R11*1), Y8
-	VFNMADD213PD Y7, Y0, Y5
-	VFNMADD213PD Y8, Y0, Y6
-	VADDPD       Y5, Y4, Y4
-	VADDPD       Y6, Y3, Y3
-	VBROADCASTSD (R12), Y9
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VBROADCASTSD 8(R12), Y9
-	VMINPD       Y5, Y9, Y5
-	VMINPD       Y6, Y9, Y6
-	ADDQ         $0x10, R12
-	VMOVUPD      Y5, (CX)(R11*1)
-	VMOVUPD      Y6, 32(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Y9
-	VMOVUPD      32(R8)(R11*1), Y10
-	VMOVUPD      (R9)(R11*1), Y11
-	VMOVUPD      32(R9)(R11*1), Y12
-	VSUBPD       Y9, Y7, Y13
-	VSUBPD       Y10, Y8, Y14
-	VFMADD231PD  Y13, Y1, Y9
-	VFMADD231PD  Y14, Y1, Y10
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (DX)(SI*1), Y8
+	VFNMADD213PD Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y7, Y6, Y7
+	VMOVUPD      Y7, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Y9
+	VMOVUPD      (R9)(SI*1), Y10
+	VSUBPD       Y9, Y8, Y11
+	VFMADD231PD  Y11, Y1, Y9
+	VSUBPD       Y9, Y8, Y8
+	VFMADD231PD  Y8, Y11, Y10
+	VSUBPD       Y9, Y7, Y8
+	VFMADD231PD  Y8, Y2, Y9
 	VSUBPD       Y9, Y7, Y7
-	VSUBPD       Y10, Y8, Y8
-	VFMADD231PD  Y7, Y13, Y11
-	VFMADD231PD  Y8, Y14, Y12
-	VSUBPD       Y9, Y5, Y7
-	VSUBPD       Y10, Y6, Y8
-	VFMADD231PD  Y7, Y2, Y9
-	VFMADD231PD  Y8, Y2, Y10
-	VSUBPD       Y9, Y5, Y5
-	VSUBPD       Y10, Y6, Y6
-	VFMADD231PD  Y5, Y7, Y11
-	VFMADD231PD  Y6, Y8, Y12
-	VMOVUPD      Y9, (R8)(R11*1)
-	VMOVUPD      Y10, 32(R8)(R11*1)
-	VMOVUPD      Y11, (R9)(R11*1)
-	VMOVUPD      Y12, 32(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop4
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop2
+	VFMADD231PD  Y7, Y8, Y10
+	VMOVUPD      Y9, (R8)(SI*1)
+	VMOVUPD      Y10, (R9)(SI*1)
+	ADDQ         $+32, SI
+	SUBQ         $+4, R12
+	JGE          loop4
 
-skip1:
-	ADDQ         $+8, R10
+skip3:
+	ADDQ         $+4, R12
+	DECQ         R11
+	JNZ          loop1
 	VADDPD       Y3, Y4, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1
@@ -5272,53 +5220,51 @@ TEXT ·move7AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Y3
 	VMOVAPD      Y3, Y4
 	VMOVAPD      Y3, Y3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+4, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R10
+	MOVQ         Move_rows+0(AX), R11
 
-loop2:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Y5
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R13
+loop1:
+	VBROADCASTSD (DI), Y5
+	VBROADCASTSD 8(DI), Y6
+	ADDQ         $0x10, DI
+	MOVQ         R10, R12
+	MOVQ         Move_lanes+0(AX), R13
+	SUBQ         $+4, R13
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Y6
-	VMOVUPD      (DX)(R11*1), Y7
-	VMULPD       Y5, Y6, Y6
-	VFNMADD213PD Y7, Y0, Y6
-	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD (R12), Y8
-	VMAXPD       Y6, Y8, Y6
-	VBROADCASTSD 8(R12), Y8
-	VMINPD       Y6, Y8, Y6
-	ADDQ         $0x10, R12
-	VMOVUPD      Y6, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Y8
-	VMOVUPD      (R9)(R11*1), Y9
-	VSUBPD       Y8, Y7, Y10
-	VFMADD231PD  Y10, Y1, Y8
-	VSUBPD       Y8, Y7, Y7
-	VFMADD231PD  Y7, Y10, Y9
-	VSUBPD       Y8, Y6, Y7
-	VFMADD231PD  Y7, Y2, Y8
-	VSUBPD       Y8, Y6, Y6
-	VFMADD231PD  Y6, Y7, Y9
-	VMOVUPD      Y8, (R8)(R11*1)
-	VMOVUPD      Y9, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop4
-	ADDQ         $+32, DI
-	SUBQ         $+4, R10
-	JGE          loop2
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (R12), Y8
+	VMULPD       Y8, Y7, Y7
+	ADDQ         $+32, R12
+	VMOVUPD      (DX)(SI*1), Y8
+	VFNMADD213PD Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y7, Y6, Y7
+	VMOVUPD      Y7, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Y9
+	VMOVUPD      (R9)(SI*1), Y10
+	VSUBPD       Y9, Y8, Y11
+	VFMADD231PD  Y11, Y1, Y9
+	VSUBPD       Y9, Y8, Y8
+	VFMADD231PD  Y8, Y11, Y10
+	VSUBPD       Y9, Y7, Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VSUBPD       Y9, Y7, Y7
+	VFMADD231PD  Y7, Y8, Y10
+	VMOVUPD      Y9, (R8)(SI*1)
+	VMOVUPD      Y10, (R9)(SI*1)
+	ADDQ         $+32, SI
+	SUBQ         $+4, R13
+	JGE          loop4
 
-skip1:
-	ADDQ         $+4, R10
+skip3:
+	ADDQ         $+4, R13
+	DECQ         R11
+	JNZ          loop1
 	VADDPD       Y3, Y4, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD ·constants+0(SB), Y1

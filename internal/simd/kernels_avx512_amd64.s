@@ -7069,27 +7069,26 @@ TEXT ·move0AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z1
 	VMOVAPD      Z1, Z2
 	VMOVAPD      Z1, Z1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+32, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R8
 
-loop2:
+loop1:
 	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
+	MOVQ Move_lanes+0(AX), R9
+	SUBQ $+32, R9
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      128(BX)(R9*1), Z5
-	VMOVUPD      192(BX)(R9*1), Z6
-	VMOVUPD      (DX)(R9*1), Z7
-	VMOVUPD      64(DX)(R9*1), Z8
-	VMOVUPD      128(DX)(R9*1), Z9
-	VMOVUPD      192(DX)(R9*1), Z10
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      64(BX)(SI*1), Z4
+	VMOVUPD      128(BX)(SI*1), Z5
+	VMOVUPD      192(BX)(SI*1), Z6
+	VMOVUPD      (DX)(SI*1), Z7
+	VMOVUPD      64(DX)(SI*1), Z8
+	VMOVUPD      128(DX)(SI*1), Z9
+	VMOVUPD      192(DX)(SI*1), Z10
 	VFNMADD231PD Z3, Z0, Z7
 	VFNMADD231PD Z4, Z0, Z8
 	VFNMADD231PD Z5, Z0, Z9
@@ -7098,103 +7097,33 @@ loop4:
 	VADDPD       Z8, Z1, Z1
 	VADDPD       Z9, Z2, Z2
 	VADDPD       Z10, Z1, Z1
-	VMOVUPD      Z7, (CX)(R9*1)
-	VMOVUPD      Z8, 64(CX)(R9*1)
-	VMOVUPD      Z9, 128(CX)(R9*1)
-	VMOVUPD      Z10, 192(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R8
-	JGE          loop2
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      Z8, 64(CX)(SI*1)
+	VMOVUPD      Z9, 128(CX)(SI*1)
+	VMOVUPD      Z10, 192(CX)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R9
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R8
-	SUBQ $+24, R8
+skip3:
+	ADDQ $+32, R9
+	SUBQ $+8, R9
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      128(BX)(R9*1), Z5
-	VMOVUPD      (DX)(R9*1), Z6
-	VMOVUPD      64(DX)(R9*1), Z7
-	VMOVUPD      128(DX)(R9*1), Z8
-	VFNMADD231PD Z3, Z0, Z6
-	VFNMADD231PD Z4, Z0, Z7
-	VFNMADD231PD Z5, Z0, Z8
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VMOVUPD      Z6, (CX)(R9*1)
-	VMOVUPD      Z7, 64(CX)(R9*1)
-	VMOVUPD      Z8, 128(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R8
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      (DX)(SI*1), Z4
+	VFNMADD231PD Z3, Z0, Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVUPD      Z4, (CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R9
 	JGE          loop8
 
 skip7:
-	ADDQ $+24, R8
-	SUBQ $+16, R8
-	JLT  skip13
-
-loop14:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
-
-loop16:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      (DX)(R9*1), Z5
-	VMOVUPD      64(DX)(R9*1), Z6
-	VFNMADD231PD Z3, Z0, Z5
-	VFNMADD231PD Z4, Z0, Z6
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z6, Z1, Z1
-	VMOVUPD      Z5, (CX)(R9*1)
-	VMOVUPD      Z6, 64(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
-	JLT  skip19
-
-loop20:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R10
-
-loop22:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      (DX)(R9*1), Z4
-	VFNMADD231PD Z3, Z0, Z4
-	VADDPD       Z4, Z2, Z2
-	VMOVUPD      Z4, (CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R9
+	DECQ         R8
+	JNZ          loop1
 	VADDPD       Z1, Z2, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -7213,156 +7142,73 @@ TEXT ·move1AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z1
 	VMOVAPD      Z1, Z2
 	VMOVAPD      Z1, Z1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+32, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R8
 
-loop2:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	VMOVUPD 128(R9)(DI*1), Z5
-	VMOVUPD 192(R9)(DI*1), Z6
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
+loop1:
+	MOVQ DI, R9
+	MOVQ Move_lanes+0(AX), R10
+	SUBQ $+32, R10
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Z7
-	VMOVUPD      64(BX)(R9*1), Z8
-	VMOVUPD      128(BX)(R9*1), Z9
-	VMOVUPD      192(BX)(R9*1), Z10
-	VMOVUPD      (DX)(R9*1), Z11
-	VMOVUPD      64(DX)(R9*1), Z12
-	VMOVUPD      128(DX)(R9*1), Z13
-	VMOVUPD      192(DX)(R9*1), Z14
-	VMULPD       Z3, Z7, Z7
-	VMULPD       Z4, Z8, Z8
-	VMULPD       Z5, Z9, Z9
-	VMULPD       Z6, Z10, Z10
-	VFNMADD231PD Z7, Z0, Z11
-	VFNMADD231PD Z8, Z0, Z12
-	VFNMADD231PD Z9, Z0, Z13
-	VFNMADD231PD Z10, Z0, Z14
-	VADDPD       Z11, Z2, Z2
-	VADDPD       Z12, Z1, Z1
-	VADDPD       Z13, Z2, Z2
-	VADDPD       Z14, Z1, Z1
-	VMOVUPD      Z11, (CX)(R9*1)
-	VMOVUPD      Z12, 64(CX)(R9*1)
-	VMOVUPD      Z13, 128(CX)(R9*1)
-	VMOVUPD      Z14, 192(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R8
-	JGE          loop2
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      64(BX)(SI*1), Z4
+	VMOVUPD      128(BX)(SI*1), Z5
+	VMOVUPD      192(BX)(SI*1), Z6
+	VMOVUPD      (R9), Z7
+	VMOVUPD      64(R9), Z8
+	VMOVUPD      128(R9), Z9
+	VMOVUPD      192(R9), Z10
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z10, Z6, Z6
+	ADDQ         $+256, R9
+	VMOVUPD      (DX)(SI*1), Z7
+	VMOVUPD      64(DX)(SI*1), Z8
+	VMOVUPD      128(DX)(SI*1), Z9
+	VMOVUPD      192(DX)(SI*1), Z10
+	VFNMADD231PD Z3, Z0, Z7
+	VFNMADD231PD Z4, Z0, Z8
+	VFNMADD231PD Z5, Z0, Z9
+	VFNMADD231PD Z6, Z0, Z10
+	VADDPD       Z7, Z2, Z2
+	VADDPD       Z8, Z1, Z1
+	VADDPD       Z9, Z2, Z2
+	VADDPD       Z10, Z1, Z1
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      Z8, 64(CX)(SI*1)
+	VMOVUPD      Z9, 128(CX)(SI*1)
+	VMOVUPD      Z10, 192(CX)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R10
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R8
-	SUBQ $+24, R8
+skip3:
+	ADDQ $+32, R10
+	SUBQ $+8, R10
 	JLT  skip7
 
 loop8:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	VMOVUPD 128(R9)(DI*1), Z5
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Z6
-	VMOVUPD      64(BX)(R9*1), Z7
-	VMOVUPD      128(BX)(R9*1), Z8
-	VMOVUPD      (DX)(R9*1), Z9
-	VMOVUPD      64(DX)(R9*1), Z10
-	VMOVUPD      128(DX)(R9*1), Z11
-	VMULPD       Z3, Z6, Z6
-	VMULPD       Z4, Z7, Z7
-	VMULPD       Z5, Z8, Z8
-	VFNMADD231PD Z6, Z0, Z9
-	VFNMADD231PD Z7, Z0, Z10
-	VFNMADD231PD Z8, Z0, Z11
-	VADDPD       Z9, Z2, Z2
-	VADDPD       Z10, Z1, Z1
-	VADDPD       Z11, Z2, Z2
-	VMOVUPD      Z9, (CX)(R9*1)
-	VMOVUPD      Z10, 64(CX)(R9*1)
-	VMOVUPD      Z11, 128(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R8
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      (R9), Z4
+	VMULPD       Z4, Z3, Z3
+	ADDQ         $+64, R9
+	VMOVUPD      (DX)(SI*1), Z4
+	VFNMADD231PD Z3, Z0, Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVUPD      Z4, (CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R10
 	JGE          loop8
 
 skip7:
-	ADDQ $+24, R8
-	SUBQ $+16, R8
-	JLT  skip13
-
-loop14:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
-
-loop16:
-	VMOVUPD      (BX)(R9*1), Z5
-	VMOVUPD      64(BX)(R9*1), Z6
-	VMOVUPD      (DX)(R9*1), Z7
-	VMOVUPD      64(DX)(R9*1), Z8
-	VMULPD       Z3, Z5, Z5
-	VMULPD       Z4, Z6, Z6
-	VFNMADD231PD Z5, Z0, Z7
-	VFNMADD231PD Z6, Z0, Z8
-	VADDPD       Z7, Z2, Z2
-	VADDPD       Z8, Z1, Z1
-	VMOVUPD      Z7, (CX)(R9*1)
-	VMOVUPD      Z8, 64(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
-	JLT  skip19
-
-loop20:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R10
-
-loop22:
-	VMOVUPD      (BX)(R9*1), Z4
-	VMOVUPD      (DX)(R9*1), Z5
-	VMULPD       Z3, Z4, Z4
-	VFNMADD231PD Z4, Z0, Z5
-	VADDPD       Z5, Z2, Z2
-	VMOVUPD      Z5, (CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R10
+	DECQ         R8
+	JNZ          loop1
 	VADDPD       Z1, Z2, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -7381,164 +7227,74 @@ TEXT ·move2AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z1
 	VMOVAPD      Z1, Z2
 	VMOVAPD      Z1, Z1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+32, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R8
+	MOVQ         Move_rows+0(AX), R9
 
-loop2:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
+loop1:
+	VBROADCASTSD (DI), Z3
+	VBROADCASTSD 8(DI), Z4
+	ADDQ         $0x10, DI
+	MOVQ         R8, R10
+	MOVQ         Move_lanes+0(AX), R10
+	SUBQ         $+32, R10
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      128(BX)(R9*1), Z5
-	VMOVUPD      192(BX)(R9*1), Z6
-	VMOVUPD      (DX)(R9*1), Z7
-	VMOVUPD      64(DX)(R9*1), Z8
-	VMOVUPD      128(DX)(R9*1), Z9
-	VMOVUPD      192(DX)(R9*1), Z10
-	VFNMADD231PD Z3, Z0, Z7
-	VFNMADD231PD Z4, Z0, Z8
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VMOVUPD      (DX)(SI*1), Z9
+	VMOVUPD      64(DX)(SI*1), Z10
+	VMOVUPD      128(DX)(SI*1), Z11
+	VMOVUPD      192(DX)(SI*1), Z12
 	VFNMADD231PD Z5, Z0, Z9
 	VFNMADD231PD Z6, Z0, Z10
-	VADDPD       Z7, Z2, Z2
-	VADDPD       Z8, Z1, Z1
+	VFNMADD231PD Z7, Z0, Z11
+	VFNMADD231PD Z8, Z0, Z12
 	VADDPD       Z9, Z2, Z2
 	VADDPD       Z10, Z1, Z1
-	VBROADCASTSD (R10), Z3
-	VMAXPD       Z7, Z3, Z4
-	VMAXPD       Z8, Z3, Z5
-	VMAXPD       Z9, Z3, Z6
-	VMAXPD       Z10, Z3, Z3
-	VBROADCASTSD 8(R10), Z7
-	VMINPD       Z4, Z7, Z4
-	VMINPD       Z5, Z7, Z5
-	VMINPD       Z6, Z7, Z6
-	VMINPD       Z3, Z7, Z3
-	ADDQ         $0x10, R10
-	VMOVUPD      Z4, (CX)(R9*1)
-	VMOVUPD      Z5, 64(CX)(R9*1)
-	VMOVUPD      Z6, 128(CX)(R9*1)
-	VMOVUPD      Z3, 192(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R8
-	JGE          loop2
+	VADDPD       Z11, Z2, Z2
+	VADDPD       Z12, Z1, Z1
+	VMAXPD       Z9, Z3, Z5
+	VMAXPD       Z10, Z3, Z6
+	VMAXPD       Z11, Z3, Z7
+	VMAXPD       Z12, Z3, Z8
+	VMINPD       Z5, Z4, Z5
+	VMINPD       Z6, Z4, Z6
+	VMINPD       Z7, Z4, Z7
+	VMINPD       Z8, Z4, Z8
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      Z6, 64(CX)(SI*1)
+	VMOVUPD      Z7, 128(CX)(SI*1)
+	VMOVUPD      Z8, 192(CX)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R10
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R8
-	SUBQ $+24, R8
+skip3:
+	ADDQ $+32, R10
+	SUBQ $+8, R10
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      128(BX)(R9*1), Z5
-	VMOVUPD      (DX)(R9*1), Z6
-	VMOVUPD      64(DX)(R9*1), Z7
-	VMOVUPD      128(DX)(R9*1), Z8
-	VFNMADD231PD Z3, Z0, Z6
-	VFNMADD231PD Z4, Z0, Z7
-	VFNMADD231PD Z5, Z0, Z8
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (DX)(SI*1), Z6
+	VFNMADD231PD Z5, Z0, Z6
 	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VBROADCASTSD (R10), Z3
-	VMAXPD       Z6, Z3, Z4
-	VMAXPD       Z7, Z3, Z5
-	VMAXPD       Z8, Z3, Z3
-	VBROADCASTSD 8(R10), Z6
-	VMINPD       Z4, Z6, Z4
-	VMINPD       Z5, Z6, Z5
-	VMINPD       Z3, Z6, Z3
-	ADDQ         $0x10, R10
-	VMOVUPD      Z4, (CX)(R9*1)
-	VMOVUPD      Z5, 64(CX)(R9*1)
-	VMOVUPD      Z3, 128(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R8
+	VMAXPD       Z6, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VMOVUPD      Z5, (CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R10
 	JGE          loop8
 
 skip7:
-	ADDQ $+24, R8
-	SUBQ $+16, R8
-	JLT  skip13
-
-loop14:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
-
-loop16:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      64(BX)(R9*1), Z4
-	VMOVUPD      (DX)(R9*1), Z5
-	VMOVUPD      64(DX)(R9*1), Z6
-	VFNMADD231PD Z3, Z0, Z5
-	VFNMADD231PD Z4, Z0, Z6
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z6, Z1, Z1
-	VBROADCASTSD (R10), Z3
-	VMAXPD       Z5, Z3, Z4
-	VMAXPD       Z6, Z3, Z3
-	VBROADCASTSD 8(R10), Z5
-	VMINPD       Z4, Z5, Z4
-	VMINPD       Z3, Z5, Z3
-	ADDQ         $0x10, R10
-	VMOVUPD      Z4, (CX)(R9*1)
-	VMOVUPD      Z3, 64(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
-	JLT  skip19
-
-loop20:
-	MOVQ DI, R9
-	MOVQ Move_bounds+0(AX), R10
-	MOVQ Move_rows+0(AX), R11
-
-loop22:
-	VMOVUPD      (BX)(R9*1), Z3
-	VMOVUPD      (DX)(R9*1), Z4
-	VFNMADD231PD Z3, Z0, Z4
-	VADDPD       Z4, Z2, Z2
-	VBROADCASTSD (R10), Z3
-	VMAXPD       Z4, Z3, Z3
-	VBROADCASTSD 8(R10), Z4
-	VMINPD       Z3, Z4, Z3
-	ADDQ         $0x10, R10
-	VMOVUPD      Z3, (CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R10
+	DECQ         R9
+	JNZ          loop1
 	VADDPD       Z1, Z2, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -7557,188 +7313,86 @@ TEXT ·move3AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z1
 	VMOVAPD      Z1, Z2
 	VMOVAPD      Z1, Z1
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R8
-	SUBQ         $+32, R8
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R8
+	MOVQ         Move_rows+0(AX), R9
 
-loop2:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	VMOVUPD 128(R9)(DI*1), Z5
-	VMOVUPD 192(R9)(DI*1), Z6
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
+loop1:
+	VBROADCASTSD (DI), Z3
+	VBROADCASTSD 8(DI), Z4
+	ADDQ         $0x10, DI
+	MOVQ         R8, R10
+	MOVQ         Move_lanes+0(AX), R11
+	SUBQ         $+32, R11
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R9*1), Z7
-	VMOVUPD      64(BX)(R9*1), Z8
-	VMOVUPD      128(BX)(R9*1), Z9
-	VMOVUPD      192(BX)(R9*1), Z10
-	VMOVUPD      (DX)(R9*1), Z11
-	VMOVUPD      64(DX)(R9*1), Z12
-	VMOVUPD      128(DX)(R9*1), Z13
-	VMOVUPD      192(DX)(R9*1), Z14
-	VMULPD       Z3, Z7, Z7
-	VMULPD       Z4, Z8, Z8
-	VMULPD       Z5, Z9, Z9
-	VMULPD       Z6, Z10, Z10
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VMOVUPD      (R10), Z9
+	VMOVUPD      64(R10), Z10
+	VMOVUPD      128(R10), Z11
+	VMOVUPD      192(R10), Z12
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z11, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	ADDQ         $+256, R10
+	VMOVUPD      (DX)(SI*1), Z9
+	VMOVUPD      64(DX)(SI*1), Z10
+	VMOVUPD      128(DX)(SI*1), Z11
+	VMOVUPD      192(DX)(SI*1), Z12
+	VFNMADD231PD Z5, Z0, Z9
+	VFNMADD231PD Z6, Z0, Z10
 	VFNMADD231PD Z7, Z0, Z11
 	VFNMADD231PD Z8, Z0, Z12
-	VFNMADD231PD Z9, Z0, Z13
-	VFNMADD231PD Z10, Z0, Z14
-	VADDPD       Z11, Z2, Z2
-	VADDPD       Z12, Z1, Z1
-	VADDPD       Z13, Z2, Z2
-	VADDPD       Z14, Z1, Z1
-	VBROADCASTSD (R10), Z7
-	VMAXPD       Z11, Z7, Z8
-	VMAXPD       Z12, Z7, Z9
-	VMAXPD       Z13, Z7, Z10
-	VMAXPD       Z14, Z7, Z7
-	VBROADCASTSD 8(R10), Z11
-	VMINPD       Z8, Z11, Z8
-	VMINPD       Z9, Z11, Z9
-	VMINPD       Z10, Z11, Z10
-	VMINPD       Z7, Z11, Z7
-	ADDQ         $0x10, R10
-	VMOVUPD      Z8, (CX)(R9*1)
-	VMOVUPD      Z9, 64(CX)(R9*1)
-	VMOVUPD      Z10, 128(CX)(R9*1)
-	VMOVUPD      Z7, 192(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R8
-	JGE          loop2
-
-skip1:
-	ADDQ $+32, R8
-	SUBQ $+24, R8
-	JLT  skip7
-
-loop8:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	VMOVUPD 128(R9)(DI*1), Z5
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
-
-loop10:
-	VMOVUPD      (BX)(R9*1), Z6
-	VMOVUPD      64(BX)(R9*1), Z7
-	VMOVUPD      128(BX)(R9*1), Z8
-	VMOVUPD      (DX)(R9*1), Z9
-	VMOVUPD      64(DX)(R9*1), Z10
-	VMOVUPD      128(DX)(R9*1), Z11
-	VMULPD       Z3, Z6, Z6
-	VMULPD       Z4, Z7, Z7
-	VMULPD       Z5, Z8, Z8
-	VFNMADD231PD Z6, Z0, Z9
-	VFNMADD231PD Z7, Z0, Z10
-	VFNMADD231PD Z8, Z0, Z11
 	VADDPD       Z9, Z2, Z2
 	VADDPD       Z10, Z1, Z1
 	VADDPD       Z11, Z2, Z2
-	VBROADCASTSD (R10), Z6
-	VMAXPD       Z9, Z6, Z7
-	VMAXPD       Z10, Z6, Z8
-	VMAXPD       Z11, Z6, Z6
-	VBROADCASTSD 8(R10), Z9
-	VMINPD       Z7, Z9, Z7
-	VMINPD       Z8, Z9, Z8
-	VMINPD       Z6, Z9, Z6
-	ADDQ         $0x10, R10
-	VMOVUPD      Z7, (CX)(R9*1)
-	VMOVUPD      Z8, 64(CX)(R9*1)
-	VMOVUPD      Z6, 128(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R8
+	VADDPD       Z12, Z1, Z1
+	VMAXPD       Z9, Z3, Z5
+	VMAXPD       Z10, Z3, Z6
+	VMAXPD       Z11, Z3, Z7
+	VMAXPD       Z12, Z3, Z8
+	VMINPD       Z5, Z4, Z5
+	VMINPD       Z6, Z4, Z6
+	VMINPD       Z7, Z4, Z7
+	VMINPD       Z8, Z4, Z8
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      Z6, 64(CX)(SI*1)
+	VMOVUPD      Z7, 128(CX)(SI*1)
+	VMOVUPD      Z8, 192(CX)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R11
+	JGE          loop4
+
+skip3:
+	ADDQ $+32, R11
+	SUBQ $+8, R11
+	JLT  skip7
+
+loop8:
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (R10), Z6
+	VMULPD       Z6, Z5, Z5
+	ADDQ         $+64, R10
+	VMOVUPD      (DX)(SI*1), Z6
+	VFNMADD231PD Z5, Z0, Z6
+	VADDPD       Z6, Z2, Z2
+	VMAXPD       Z6, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VMOVUPD      Z5, (CX)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R11
 	JGE          loop8
 
 skip7:
-	ADDQ $+24, R8
-	SUBQ $+16, R8
-	JLT  skip13
-
-loop14:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	VMOVUPD 64(R9)(DI*1), Z4
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
-
-loop16:
-	VMOVUPD      (BX)(R9*1), Z5
-	VMOVUPD      64(BX)(R9*1), Z6
-	VMOVUPD      (DX)(R9*1), Z7
-	VMOVUPD      64(DX)(R9*1), Z8
-	VMULPD       Z3, Z5, Z5
-	VMULPD       Z4, Z6, Z6
-	VFNMADD231PD Z5, Z0, Z7
-	VFNMADD231PD Z6, Z0, Z8
-	VADDPD       Z7, Z2, Z2
-	VADDPD       Z8, Z1, Z1
-	VBROADCASTSD (R10), Z5
-	VMAXPD       Z7, Z5, Z6
-	VMAXPD       Z8, Z5, Z5
-	VBROADCASTSD 8(R10), Z7
-	VMINPD       Z6, Z7, Z6
-	VMINPD       Z5, Z7, Z5
-	ADDQ         $0x10, R10
-	VMOVUPD      Z6, (CX)(R9*1)
-	VMOVUPD      Z5, 64(CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R8
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R8
-	SUBQ $+8, R8
-	JLT  skip19
-
-loop20:
-	MOVQ    Move_scale+0(AX), R9
-	VMOVUPD (R9)(DI*1), Z3
-	MOVQ    DI, R9
-	MOVQ    Move_bounds+0(AX), R10
-	MOVQ    Move_rows+0(AX), R11
-
-loop22:
-	VMOVUPD      (BX)(R9*1), Z4
-	VMOVUPD      (DX)(R9*1), Z5
-	VMULPD       Z3, Z4, Z4
-	VFNMADD231PD Z4, Z0, Z5
-	VADDPD       Z5, Z2, Z2
-	VBROADCASTSD (R10), Z4
-	VMAXPD       Z5, Z4, Z4
-	VBROADCASTSD 8(R10), Z5
-	VMINPD       Z4, Z5, Z4
-	ADDQ         $0x10, R10
-	VMOVUPD      Z4, (CX)(R9*1)
-	ADDQ         SI, R9
-	DECQ         R11
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R8
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R8
+	ADDQ         $+8, R11
+	DECQ         R9
+	JNZ          loop1
 	VADDPD       Z1, Z2, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -7765,27 +7419,26 @@ TEXT ·move4AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z3
 	VMOVAPD      Z3, Z4
 	VMOVAPD      Z3, Z3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+32, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R10
 
-loop2:
+loop1:
 	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R12
+	MOVQ Move_lanes+0(AX), R11
+	SUBQ $+32, R11
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      128(BX)(R11*1), Z7
-	VMOVUPD      192(BX)(R11*1), Z8
-	VMOVUPD      (DX)(R11*1), Z9
-	VMOVUPD      64(DX)(R11*1), Z10
-	VMOVUPD      128(DX)(R11*1), Z11
-	VMOVUPD      192(DX)(R11*1), Z12
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VMOVUPD      (DX)(SI*1), Z9
+	VMOVUPD      64(DX)(SI*1), Z10
+	VMOVUPD      128(DX)(SI*1), Z11
+	VMOVUPD      192(DX)(SI*1), Z12
 	VFNMADD213PD Z9, Z0, Z5
 	VFNMADD213PD Z10, Z0, Z6
 	VFNMADD213PD Z11, Z0, Z7
@@ -7794,18 +7447,18 @@ loop4:
 	VADDPD       Z6, Z3, Z3
 	VADDPD       Z7, Z4, Z4
 	VADDPD       Z8, Z3, Z3
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      Z7, 128(CX)(R11*1)
-	VMOVUPD      Z8, 192(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z13
-	VMOVUPD      64(R8)(R11*1), Z14
-	VMOVUPD      128(R8)(R11*1), Z15
-	VMOVUPD      192(R8)(R11*1), Z16
-	VMOVUPD      (R9)(R11*1), Z17
-	VMOVUPD      64(R9)(R11*1), Z18
-	VMOVUPD      128(R9)(R11*1), Z19
-	VMOVUPD      192(R9)(R11*1), Z20
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      Z6, 64(CX)(SI*1)
+	VMOVUPD      Z7, 128(CX)(SI*1)
+	VMOVUPD      Z8, 192(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z13
+	VMOVUPD      64(R8)(SI*1), Z14
+	VMOVUPD      128(R8)(SI*1), Z15
+	VMOVUPD      192(R8)(SI*1), Z16
+	VMOVUPD      (R9)(SI*1), Z17
+	VMOVUPD      64(R9)(SI*1), Z18
+	VMOVUPD      128(R9)(SI*1), Z19
+	VMOVUPD      192(R9)(SI*1), Z20
 	VSUBPD       Z13, Z9, Z21
 	VSUBPD       Z14, Z10, Z22
 	VSUBPD       Z15, Z11, Z23
@@ -7838,160 +7491,31 @@ loop4:
 	VFMADD231PD  Z6, Z10, Z18
 	VFMADD231PD  Z7, Z11, Z19
 	VFMADD231PD  Z8, Z12, Z20
-	VMOVUPD      Z13, (R8)(R11*1)
-	VMOVUPD      Z14, 64(R8)(R11*1)
-	VMOVUPD      Z15, 128(R8)(R11*1)
-	VMOVUPD      Z16, 192(R8)(R11*1)
-	VMOVUPD      Z17, (R9)(R11*1)
-	VMOVUPD      Z18, 64(R9)(R11*1)
-	VMOVUPD      Z19, 128(R9)(R11*1)
-	VMOVUPD      Z20, 192(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R10
-	JGE          loop2
+	VMOVUPD      Z13, (R8)(SI*1)
+	VMOVUPD      Z14, 64(R8)(SI*1)
+	VMOVUPD      Z15, 128(R8)(SI*1)
+	VMOVUPD      Z16, 192(R8)(SI*1)
+	VMOVUPD      Z17, (R9)(SI*1)
+	VMOVUPD      Z18, 64(R9)(SI*1)
+	VMOVUPD      Z19, 128(R9)(SI*1)
+	VMOVUPD      Z20, 192(R9)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R11
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R10
-	SUBQ $+24, R10
+skip3:
+	ADDQ $+32, R11
+	SUBQ $+8, R11
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R12
-
-loop10:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      128(BX)(R11*1), Z7
-	VMOVUPD      (DX)(R11*1), Z8
-	VMOVUPD      64(DX)(R11*1), Z9
-	VMOVUPD      128(DX)(R11*1), Z10
-	VFNMADD213PD Z8, Z0, Z5
-	VFNMADD213PD Z9, Z0, Z6
-	VFNMADD213PD Z10, Z0, Z7
-	VADDPD       Z5, Z4, Z4
-	VADDPD       Z6, Z3, Z3
-	VADDPD       Z7, Z4, Z4
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      Z7, 128(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z11
-	VMOVUPD      64(R8)(R11*1), Z12
-	VMOVUPD      128(R8)(R11*1), Z13
-	VMOVUPD      (R9)(R11*1), Z14
-	VMOVUPD      64(R9)(R11*1), Z15
-	VMOVUPD      128(R9)(R11*1), Z16
-	VSUBPD       Z11, Z8, Z17
-	VSUBPD       Z12, Z9, Z18
-	VSUBPD       Z13, Z10, Z19
-	VFMADD231PD  Z17, Z1, Z11
-	VFMADD231PD  Z18, Z1, Z12
-	VFMADD231PD  Z19, Z1, Z13
-	VSUBPD       Z11, Z8, Z8
-	VSUBPD       Z12, Z9, Z9
-	VSUBPD       Z13, Z10, Z10
-	VFMADD231PD  Z8, Z17, Z14
-	VFMADD231PD  Z9, Z18, Z15
-	VFMADD231PD  Z10, Z19, Z16
-	VSUBPD       Z11, Z5, Z8
-	VSUBPD       Z12, Z6, Z9
-	VSUBPD       Z13, Z7, Z10
-	VFMADD231PD  Z8, Z2, Z11
-	VFMADD231PD  Z9, Z2, Z12
-	VFMADD231PD  Z10, Z2, Z13
-	VSUBPD       Z11, Z5, Z5
-	VSUBPD       Z12, Z6, Z6
-	VSUBPD       Z13, Z7, Z7
-	VFMADD231PD  Z5, Z8, Z14
-	VFMADD231PD  Z6, Z9, Z15
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVUPD      Z11, (R8)(R11*1)
-	VMOVUPD      Z12, 64(R8)(R11*1)
-	VMOVUPD      Z13, 128(R8)(R11*1)
-	VMOVUPD      Z14, (R9)(R11*1)
-	VMOVUPD      Z15, 64(R9)(R11*1)
-	VMOVUPD      Z16, 128(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R10
-	JGE          loop8
-
-skip7:
-	ADDQ $+24, R10
-	SUBQ $+16, R10
-	JLT  skip13
-
-loop14:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R12
-
-loop16:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      (DX)(R11*1), Z7
-	VMOVUPD      64(DX)(R11*1), Z8
-	VFNMADD213PD Z7, Z0, Z5
-	VFNMADD213PD Z8, Z0, Z6
-	VADDPD       Z5, Z4, Z4
-	VADDPD       Z6, Z3, Z3
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z9
-	VMOVUPD      64(R8)(R11*1), Z10
-	VMOVUPD      (R9)(R11*1), Z11
-	VMOVUPD      64(R9)(R11*1), Z12
-	VSUBPD       Z9, Z7, Z13
-	VSUBPD       Z10, Z8, Z14
-	VFMADD231PD  Z13, Z1, Z9
-	VFMADD231PD  Z14, Z1, Z10
-	VSUBPD       Z9, Z7, Z7
-	VSUBPD       Z10, Z8, Z8
-	VFMADD231PD  Z7, Z13, Z11
-	VFMADD231PD  Z8, Z14, Z12
-	VSUBPD       Z9, Z5, Z7
-	VSUBPD       Z10, Z6, Z8
-	VFMADD231PD  Z7, Z2, Z9
-	VFMADD231PD  Z8, Z2, Z10
-	VSUBPD       Z9, Z5, Z5
-	VSUBPD       Z10, Z6, Z6
-	VFMADD231PD  Z5, Z7, Z11
-	VFMADD231PD  Z6, Z8, Z12
-	VMOVUPD      Z9, (R8)(R11*1)
-	VMOVUPD      Z10, 64(R8)(R11*1)
-	VMOVUPD      Z11, (R9)(R11*1)
-	VMOVUPD      Z12, 64(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R10
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R10
-	SUBQ $+8, R10
-	JLT  skip19
-
-loop20:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R12
-
-loop22:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      (DX)(R11*1), Z6
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (DX)(SI*1), Z6
 	VFNMADD213PD Z6, Z0, Z5
 	VADDPD       Z5, Z4, Z4
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z7
-	VMOVUPD      (R9)(R11*1), Z8
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z7
+	VMOVUPD      (R9)(SI*1), Z8
 	VSUBPD       Z7, Z6, Z9
 	VFMADD231PD  Z9, Z1, Z7
 	VSUBPD       Z7, Z6, Z6
@@ -8000,17 +7524,16 @@ loop22:
 	VFMADD231PD  Z6, Z2, Z7
 	VSUBPD       Z7, Z5, Z5
 	VFMADD231PD  Z5, Z6, Z8
-	VMOVUPD      Z7, (R8)(R11*1)
-	VMOVUPD      Z8, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop20
+	VMOVUPD      Z7, (R8)(SI*1)
+	VMOVUPD      Z8, (R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R11
+	JGE          loop8
 
-skip19:
-	ADDQ         $+8, R10
+skip7:
+	ADDQ         $+8, R11
+	DECQ         R10
+	JNZ          loop1
 	VADDPD       Z3, Z4, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -8037,323 +7560,35 @@ TEXT ·move5AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z3
 	VMOVAPD      Z3, Z4
 	VMOVAPD      Z3, Z3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+32, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), DI
+	MOVQ         Move_rows+0(AX), R10
 
-loop2:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	VMOVUPD 128(R11)(DI*1), Z7
-	VMOVUPD 192(R11)(DI*1), Z8
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R12
-
-loop4:
-	VMOVUPD      (BX)(R11*1), Z9
-	VMOVUPD      64(BX)(R11*1), Z10
-	VMOVUPD      128(BX)(R11*1), Z11
-	VMOVUPD      192(BX)(R11*1), Z12
-	VMOVUPD      (DX)(R11*1), Z13
-	VMOVUPD      64(DX)(R11*1), Z14
-	VMOVUPD      128(DX)(R11*1), Z15
-	VMOVUPD      192(DX)(R11*1), Z16
-	VMULPD       Z5, Z9, Z9
-	VMULPD       Z6, Z10, Z10
-	VMULPD       Z7, Z11, Z11
-	VMULPD       Z8, Z12, Z12
-	VFNMADD213PD Z13, Z0, Z9
-	VFNMADD213PD Z14, Z0, Z10
-	VFNMADD213PD Z15, Z0, Z11
-	VFNMADD213PD Z16, Z0, Z12
-	VADDPD       Z9, Z4, Z4
-	VADDPD       Z10, Z3, Z3
-	VADDPD       Z11, Z4, Z4
-	VADDPD       Z12, Z3, Z3
-	VMOVUPD      Z9, (CX)(R11*1)
-	VMOVUPD      Z10, 64(CX)(R11*1)
-	VMOVUPD      Z11, 128(CX)(R11*1)
-	VMOVUPD      Z12, 192(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z17
-	VMOVUPD      64(R8)(R11*1), Z18
-	VMOVUPD      128(R8)(R11*1), Z19
-	VMOVUPD      192(R8)(R11*1), Z20
-	VMOVUPD      (R9)(R11*1), Z21
-	VMOVUPD      64(R9)(R11*1), Z22
-	VMOVUPD      128(R9)(R11*1), Z23
-	VMOVUPD      192(R9)(R11*1), Z24
-	VSUBPD       Z17, Z13, Z25
-	VSUBPD       Z18, Z14, Z26
-	VSUBPD       Z19, Z15, Z27
-	VSUBPD       Z20, Z16, Z28
-	VFMADD231PD  Z25, Z1, Z17
-	VFMADD231PD  Z26, Z1, Z18
-	VFMADD231PD  Z27, Z1, Z19
-	VFMADD231PD  Z28, Z1, Z20
-	VSUBPD       Z17, Z13, Z13
-	VSUBPD       Z18, Z14, Z14
-	VSUBPD       Z19, Z15, Z15
-	VSUBPD       Z20, Z16, Z16
-	VFMADD231PD  Z13, Z25, Z21
-	VFMADD231PD  Z14, Z26, Z22
-	VFMADD231PD  Z15, Z27, Z23
-	VFMADD231PD  Z16, Z28, Z24
-	VSUBPD       Z17, Z9, Z13
-	VSUBPD       Z18, Z10, Z14
-	VSUBPD       Z19, Z11, Z15
-	VSUBPD       Z20, Z12, Z16
-	VFMADD231PD  Z13, Z2, Z17
-	VFMADD231PD  Z14, Z2, Z18
-	VFMADD231PD  Z15, Z2, Z19
-	VFMADD231PD  Z16, Z2, Z20
-	VSUBPD       Z17, Z9, Z9
-	VSUBPD       Z18, Z10, Z10
-	VSUBPD       Z19, Z11, Z11
-	VSUBPD       Z20, Z12, Z12
-	VFMADD231PD  Z9, Z13, Z21
-	VFMADD231PD  Z10, Z14, Z22
-	VFMADD231PD  Z11, Z15, Z23
-	VFMADD231PD  Z12, Z16, Z24
-	VMOVUPD      Z17, (R8)(R11*1)
-	VMOVUPD      Z18, 64(R8)(R11*1)
-	VMOVUPD      Z19, 128(R8)(R11*1)
-	VMOVUPD      Z20, 192(R8)(R11*1)
-	VMOVUPD      Z21, (R9)(R11*1)
-	VMOVUPD      Z22, 64(R9)(R11*1)
-	VMOVUPD      Z23, 128(R9)(R11*1)
-	VMOVUPD      Z24, 192(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R10
-	JGE          loop2
-
-skip1:
-	ADDQ $+32, R10
-	SUBQ $+24, R10
-	JLT  skip7
-
-loop8:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	VMOVUPD 128(R11)(DI*1), Z7
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R12
-
-loop10:
-	VMOVUPD      (BX)(R11*1), Z8
-	VMOVUPD      64(BX)(R11*1), Z9
-	VMOVUPD      128(BX)(R11*1), Z10
-	VMOVUPD      (DX)(R11*1), Z11
-	VMOVUPD      64(DX)(R11*1), Z12
-	VMOVUPD      128(DX)(R11*1), Z13
-	VMULPD       Z5, Z8, Z8
-	VMULPD       Z6, Z9, Z9
-	VMULPD       Z7, Z10, Z10
-	VFNMADD213PD Z11, Z0, Z8
-	VFNMADD213PD Z12, Z0, Z9
-	VFNMADD213PD Z13, Z0, Z10
-	VADDPD       Z8, Z4, Z4
-	VADDPD       Z9, Z3, Z3
-	VADDPD       Z10, Z4, Z4
-	VMOVUPD      Z8, (CX)(R11*1)
-	VMOVUPD      Z9, 64(CX)(R11*1)
-	VMOVUPD      Z10, 128(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z14
-	VMOVUPD      64(R8)(R11*1), Z15
-	VMOVUPD      128(R8)(R11*1), Z16
-	VMOVUPD      (R9)(R11*1), Z17
-	VMOVUPD      64(R9)(R11*1), Z18
-	VMOVUPD      128(R9)(R11*1), Z19
-	VSUBPD       Z14, Z11, Z20
-	VSUBPD       Z15, Z12, Z21
-	VSUBPD       Z16, Z13, Z22
-	VFMADD231PD  Z20, Z1, Z14
-	VFMADD231PD  Z21, Z1, Z15
-	VFMADD231PD  Z22, Z1, Z16
-	VSUBPD       Z14, Z11, Z11
-	VSUBPD       Z15, Z12, Z12
-	VSUBPD       Z16, Z13, Z13
-	VFMADD231PD  Z11, Z20, Z17
-	VFMADD231PD  Z12, Z21, Z18
-	VFMADD231PD  Z13, Z22, Z19
-	VSUBPD       Z14, Z8, Z11
-	VSUBPD       Z15, Z9, Z12
-	VSUBPD       Z16, Z10, Z13
-	VFMADD231PD  Z11, Z2, Z14
-	VFMADD231PD  Z12, Z2, Z15
-	VFMADD231PD  Z13, Z2, Z16
-	VSUBPD       Z14, Z8, Z8
-	VSUBPD       Z15, Z9, Z9
-	VSUBPD       Z16, Z10, Z10
-	VFMADD231PD  Z8, Z11, Z17
-	VFMADD231PD  Z9, Z12, Z18
-	VFMADD231PD  Z10, Z13, Z19
-	VMOVUPD      Z14, (R8)(R11*1)
-	VMOVUPD      Z15, 64(R8)(R11*1)
-	VMOVUPD      Z16, 128(R8)(R11*1)
-	VMOVUPD      Z17, (R9)(R11*1)
-	VMOVUPD      Z18, 64(R9)(R11*1)
-	VMOVUPD      Z19, 128(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R10
-	JGE          loop8
-
-skip7:
-	ADDQ $+24, R10
-	SUBQ $+16, R10
-	JLT  skip13
-
-loop14:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R12
-
-loop16:
-	VMOVUPD      (BX)(R11*1), Z7
-	VMOVUPD      64(BX)(R11*1), Z8
-	VMOVUPD      (DX)(R11*1), Z9
-	VMOVUPD      64(DX)(R11*1), Z10
-	VMULPD       Z5, Z7, Z7
-	VMULPD       Z6, Z8, Z8
-	VFNMADD213PD Z9, Z0, Z7
-	VFNMADD213PD Z10, Z0, Z8
-	VADDPD       Z7, Z4, Z4
-	VADDPD       Z8, Z3, Z3
-	VMOVUPD      Z7, (CX)(R11*1)
-	VMOVUPD      Z8, 64(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z11
-	VMOVUPD      64(R8)(R11*1), Z12
-	VMOVUPD      (R9)(R11*1), Z13
-	VMOVUPD      64(R9)(R11*1), Z14
-	VSUBPD       Z11, Z9, Z15
-	VSUBPD       Z12, Z10, Z16
-	VFMADD231PD  Z15, Z1, Z11
-	VFMADD231PD  Z16, Z1, Z12
-	VSUBPD       Z11, Z9, Z9
-	VSUBPD       Z12, Z10, Z10
-	VFMADD231PD  Z9, Z15, Z13
-	VFMADD231PD  Z10, Z16, Z14
-	VSUBPD       Z11, Z7, Z9
-	VSUBPD       Z12, Z8, Z10
-	VFMADD231PD  Z9, Z2, Z11
-	VFMADD231PD  Z10, Z2, Z12
-	VSUBPD       Z11, Z7, Z7
-	VSUBPD       Z12, Z8, Z8
-	VFMADD231PD  Z7, Z9, Z13
-	VFMADD231PD  Z8, Z10, Z14
-	VMOVUPD      Z11, (R8)(R11*1)
-	VMOVUPD      Z12, 64(R8)(R11*1)
-	VMOVUPD      Z13, (R9)(R11*1)
-	VMOVUPD      Z14, 64(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R10
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R10
-	SUBQ $+8, R10
-	JLT  skip19
-
-loop20:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R12
-
-loop22:
-	VMOVUPD      (BX)(R11*1), Z6
-	VMOVUPD      (DX)(R11*1), Z7
-	VMULPD       Z5, Z6, Z6
-	VFNMADD213PD Z7, Z0, Z6
-	VADDPD       Z6, Z4, Z4
-	VMOVUPD      Z6, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z8
-	VMOVUPD      (R9)(R11*1), Z9
-	VSUBPD       Z8, Z7, Z10
-	VFMADD231PD  Z10, Z1, Z8
-	VSUBPD       Z8, Z7, Z7
-	VFMADD231PD  Z7, Z10, Z9
-	VSUBPD       Z8, Z6, Z7
-	VFMADD231PD  Z7, Z2, Z8
-	VSUBPD       Z8, Z6, Z6
-	VFMADD231PD  Z6, Z7, Z9
-	VMOVUPD      Z8, (R8)(R11*1)
-	VMOVUPD      Z9, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R10
-	VADDPD       Z3, Z4, Z0
-	VSUBPD       Z0, Z0, Z0
-	VBROADCASTSD ·constants+0(SB), Z1
-	VCMPPD       $0x03, Z1, Z0, K1
-	KORTESTB     K1, K1
-	SETEQ        Move_ordinary+0(AX)
-	VZEROUPPER
-	RET
-
-TEXT ·move6AVX512(SB), NOSPLIT, $0-8
-	MOVQ         move+0(FP), AX
-	MOVQ         Move_to+0(AX), CX
-	MOVQ         Move_from+0(AX), DX
-	MOVQ         Move_v+0(AX), BX
-	VBROADCASTSD Move_step+0(AX), Z0
-	MOVQ         Move_moments+0(AX), SI
-	MOVQ         Move_first+0(AX), DI
-	MOVQ         Moments_Mean+0(SI), R8
-	MOVQ         Moments_Squares+0(SI), R9
-	LEAQ         (R8)(DI*8), R8
-	LEAQ         (R9)(DI*8), R9
-	VBROADCASTSD Moments_FromWeight+0(SI), Z1
-	VBROADCASTSD Moments_ToWeight+0(SI), Z2
-	VBROADCASTSD ·constants+0(SB), Z3
-	VMOVAPD      Z3, Z4
-	VMOVAPD      Z3, Z3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+32, R10
-	JLT          skip1
-
-loop2:
+loop1:
 	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R13
+	MOVQ Move_lanes+0(AX), R12
+	SUBQ $+32, R12
+	JLT  skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      128(BX)(R11*1), Z7
-	VMOVUPD      192(BX)(R11*1), Z8
-	VMOVUPD      (DX)(R11*1), Z9
-	VMOVUPD      64(DX)(R11*1), Z10
-	VMOVUPD      128(DX)(R11*1), Z11
-	VMOVUPD      192(DX)(R11*1), Z12
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VMOVUPD      (R11), Z9
+	VMOVUPD      64(R11), Z10
+	VMOVUPD      128(R11), Z11
+	VMOVUPD      192(R11), Z12
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z11, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	ADDQ         $+256, R11
+	VMOVUPD      (DX)(SI*1), Z9
+	VMOVUPD      64(DX)(SI*1), Z10
+	VMOVUPD      128(DX)(SI*1), Z11
+	VMOVUPD      192(DX)(SI*1), Z12
 	VFNMADD213PD Z9, Z0, Z5
 	VFNMADD213PD Z10, Z0, Z6
 	VFNMADD213PD Z11, Z0, Z7
@@ -8362,29 +7597,18 @@ loop4:
 	VADDPD       Z6, Z3, Z3
 	VADDPD       Z7, Z4, Z4
 	VADDPD       Z8, Z3, Z3
-	VBROADCASTSD (R12), Z13
-	VMAXPD       Z5, Z13, Z5
-	VMAXPD       Z6, Z13, Z6
-	VMAXPD       Z7, Z13, Z7
-	VMAXPD       Z8, Z13, Z8
-	VBROADCASTSD 8(R12), Z13
-	VMINPD       Z5, Z13, Z5
-	VMINPD       Z6, Z13, Z6
-	VMINPD       Z7, Z13, Z7
-	VMINPD       Z8, Z13, Z8
-	ADDQ         $0x10, R12
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      Z7, 128(CX)(R11*1)
-	VMOVUPD      Z8, 192(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z13
-	VMOVUPD      64(R8)(R11*1), Z14
-	VMOVUPD      128(R8)(R11*1), Z15
-	VMOVUPD      192(R8)(R11*1), Z16
-	VMOVUPD      (R9)(R11*1), Z17
-	VMOVUPD      64(R9)(R11*1), Z18
-	VMOVUPD      128(R9)(R11*1), Z19
-	VMOVUPD      192(R9)(R11*1), Z20
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      Z6, 64(CX)(SI*1)
+	VMOVUPD      Z7, 128(CX)(SI*1)
+	VMOVUPD      Z8, 192(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z13
+	VMOVUPD      64(R8)(SI*1), Z14
+	VMOVUPD      128(R8)(SI*1), Z15
+	VMOVUPD      192(R8)(SI*1), Z16
+	VMOVUPD      (R9)(SI*1), Z17
+	VMOVUPD      64(R9)(SI*1), Z18
+	VMOVUPD      128(R9)(SI*1), Z19
+	VMOVUPD      192(R9)(SI*1), Z20
 	VSUBPD       Z13, Z9, Z21
 	VSUBPD       Z14, Z10, Z22
 	VSUBPD       Z15, Z11, Z23
@@ -8417,181 +7641,34 @@ loop4:
 	VFMADD231PD  Z6, Z10, Z18
 	VFMADD231PD  Z7, Z11, Z19
 	VFMADD231PD  Z8, Z12, Z20
-	VMOVUPD      Z13, (R8)(R11*1)
-	VMOVUPD      Z14, 64(R8)(R11*1)
-	VMOVUPD      Z15, 128(R8)(R11*1)
-	VMOVUPD      Z16, 192(R8)(R11*1)
-	VMOVUPD      Z17, (R9)(R11*1)
-	VMOVUPD      Z18, 64(R9)(R11*1)
-	VMOVUPD      Z19, 128(R9)(R11*1)
-	VMOVUPD      Z20, 192(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R10
-	JGE          loop2
+	VMOVUPD      Z13, (R8)(SI*1)
+	VMOVUPD      Z14, 64(R8)(SI*1)
+	VMOVUPD      Z15, 128(R8)(SI*1)
+	VMOVUPD      Z16, 192(R8)(SI*1)
+	VMOVUPD      Z17, (R9)(SI*1)
+	VMOVUPD      Z18, 64(R9)(SI*1)
+	VMOVUPD      Z19, 128(R9)(SI*1)
+	VMOVUPD      Z20, 192(R9)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R12
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R10
-	SUBQ $+24, R10
+skip3:
+	ADDQ $+32, R12
+	SUBQ $+8, R12
 	JLT  skip7
 
 loop8:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R13
-
-loop10:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      128(BX)(R11*1), Z7
-	VMOVUPD      (DX)(R11*1), Z8
-	VMOVUPD      64(DX)(R11*1), Z9
-	VMOVUPD      128(DX)(R11*1), Z10
-	VFNMADD213PD Z8, Z0, Z5
-	VFNMADD213PD Z9, Z0, Z6
-	VFNMADD213PD Z10, Z0, Z7
-	VADDPD       Z5, Z4, Z4
-	VADDPD       Z6, Z3, Z3
-	VADDPD       Z7, Z4, Z4
-	VBROADCASTSD (R12), Z11
-	VMAXPD       Z5, Z11, Z5
-	VMAXPD       Z6, Z11, Z6
-	VMAXPD       Z7, Z11, Z7
-	VBROADCASTSD 8(R12), Z11
-	VMINPD       Z5, Z11, Z5
-	VMINPD       Z6, Z11, Z6
-	VMINPD       Z7, Z11, Z7
-	ADDQ         $0x10, R12
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      Z7, 128(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z11
-	VMOVUPD      64(R8)(R11*1), Z12
-	VMOVUPD      128(R8)(R11*1), Z13
-	VMOVUPD      (R9)(R11*1), Z14
-	VMOVUPD      64(R9)(R11*1), Z15
-	VMOVUPD      128(R9)(R11*1), Z16
-	VSUBPD       Z11, Z8, Z17
-	VSUBPD       Z12, Z9, Z18
-	VSUBPD       Z13, Z10, Z19
-	VFMADD231PD  Z17, Z1, Z11
-	VFMADD231PD  Z18, Z1, Z12
-	VFMADD231PD  Z19, Z1, Z13
-	VSUBPD       Z11, Z8, Z8
-	VSUBPD       Z12, Z9, Z9
-	VSUBPD       Z13, Z10, Z10
-	VFMADD231PD  Z8, Z17, Z14
-	VFMADD231PD  Z9, Z18, Z15
-	VFMADD231PD  Z10, Z19, Z16
-	VSUBPD       Z11, Z5, Z8
-	VSUBPD       Z12, Z6, Z9
-	VSUBPD       Z13, Z7, Z10
-	VFMADD231PD  Z8, Z2, Z11
-	VFMADD231PD  Z9, Z2, Z12
-	VFMADD231PD  Z10, Z2, Z13
-	VSUBPD       Z11, Z5, Z5
-	VSUBPD       Z12, Z6, Z6
-	VSUBPD       Z13, Z7, Z7
-	VFMADD231PD  Z5, Z8, Z14
-	VFMADD231PD  Z6, Z9, Z15
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVUPD      Z11, (R8)(R11*1)
-	VMOVUPD      Z12, 64(R8)(R11*1)
-	VMOVUPD      Z13, 128(R8)(R11*1)
-	VMOVUPD      Z14, (R9)(R11*1)
-	VMOVUPD      Z15, 64(R9)(R11*1)
-	VMOVUPD      Z16, 128(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R10
-	JGE          loop8
-
-skip7:
-	ADDQ $+24, R10
-	SUBQ $+16, R10
-	JLT  skip13
-
-loop14:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R13
-
-loop16:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      64(BX)(R11*1), Z6
-	VMOVUPD      (DX)(R11*1), Z7
-	VMOVUPD      64(DX)(R11*1), Z8
-	VFNMADD213PD Z7, Z0, Z5
-	VFNMADD213PD Z8, Z0, Z6
-	VADDPD       Z5, Z4, Z4
-	VADDPD       Z6, Z3, Z3
-	VBROADCASTSD (R12), Z9
-	VMAXPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z9, Z6
-	VBROADCASTSD 8(R12), Z9
-	VMINPD       Z5, Z9, Z5
-	VMINPD       Z6, Z9, Z6
-	ADDQ         $0x10, R12
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      Z6, 64(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z9
-	VMOVUPD      64(R8)(R11*1), Z10
-	VMOVUPD      (R9)(R11*1), Z11
-	VMOVUPD      64(R9)(R11*1), Z12
-	VSUBPD       Z9, Z7, Z13
-	VSUBPD       Z10, Z8, Z14
-	VFMADD231PD  Z13, Z1, Z9
-	VFMADD231PD  Z14, Z1, Z10
-	VSUBPD       Z9, Z7, Z7
-	VSUBPD       Z10, Z8, Z8
-	VFMADD231PD  Z7, Z13, Z11
-	VFMADD231PD  Z8, Z14, Z12
-	VSUBPD       Z9, Z5, Z7
-	VSUBPD       Z10, Z6, Z8
-	VFMADD231PD  Z7, Z2, Z9
-	VFMADD231PD  Z8, Z2, Z10
-	VSUBPD       Z9, Z5, Z5
-	VSUBPD       Z10, Z6, Z6
-	VFMADD231PD  Z5, Z7, Z11
-	VFMADD231PD  Z6, Z8, Z12
-	VMOVUPD      Z9, (R8)(R11*1)
-	VMOVUPD      Z10, 64(R8)(R11*1)
-	VMOVUPD      Z11, (R9)(R11*1)
-	VMOVUPD      Z12, 64(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R10
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R10
-	SUBQ $+8, R10
-	JLT  skip19
-
-loop20:
-	MOVQ DI, R11
-	MOVQ Move_bounds+0(AX), R12
-	MOVQ Move_rows+0(AX), R13
-
-loop22:
-	VMOVUPD      (BX)(R11*1), Z5
-	VMOVUPD      (DX)(R11*1), Z6
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (R11), Z6
+	VMULPD       Z6, Z5, Z5
+	ADDQ         $+64, R11
+	VMOVUPD      (DX)(SI*1), Z6
 	VFNMADD213PD Z6, Z0, Z5
 	VADDPD       Z5, Z4, Z4
-	VBROADCASTSD (R12), Z7
-	VMAXPD       Z5, Z7, Z5
-	VBROADCASTSD 8(R12), Z7
-	VMINPD       Z5, Z7, Z5
-	ADDQ         $0x10, R12
-	VMOVUPD      Z5, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z7
-	VMOVUPD      (R9)(R11*1), Z8
+	VMOVUPD      Z5, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z7
+	VMOVUPD      (R9)(SI*1), Z8
 	VSUBPD       Z7, Z6, Z9
 	VFMADD231PD  Z9, Z1, Z7
 	VSUBPD       Z7, Z6, Z6
@@ -8600,17 +7677,170 @@ loop22:
 	VFMADD231PD  Z6, Z2, Z7
 	VSUBPD       Z7, Z5, Z5
 	VFMADD231PD  Z5, Z6, Z8
-	VMOVUPD      Z7, (R8)(R11*1)
-	VMOVUPD      Z8, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop20
+	VMOVUPD      Z7, (R8)(SI*1)
+	VMOVUPD      Z8, (R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R12
+	JGE          loop8
 
-skip19:
-	ADDQ         $+8, R10
+skip7:
+	ADDQ         $+8, R12
+	DECQ         R10
+	JNZ          loop1
+	VADDPD       Z3, Z4, Z0
+	VSUBPD       Z0, Z0, Z0
+	VBROADCASTSD ·constants+0(SB), Z1
+	VCMPPD       $0x03, Z1, Z0, K1
+	KORTESTB     K1, K1
+	SETEQ        Move_ordinary+0(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move6AVX512(SB), NOSPLIT, $0-8
+	MOVQ         move+0(FP), AX
+	MOVQ         Move_to+0(AX), CX
+	MOVQ         Move_from+0(AX), DX
+	MOVQ         Move_v+0(AX), BX
+	VBROADCASTSD Move_step+0(AX), Z0
+	MOVQ         Move_moments+0(AX), SI
+	MOVQ         Move_first+0(AX), DI
+	MOVQ         Moments_Mean+0(SI), R8
+	MOVQ         Moments_Squares+0(SI), R9
+	LEAQ         (R8)(DI*8), R8
+	LEAQ         (R9)(DI*8), R9
+	VBROADCASTSD Moments_FromWeight+0(SI), Z1
+	VBROADCASTSD Moments_ToWeight+0(SI), Z2
+	VBROADCASTSD ·constants+0(SB), Z3
+	VMOVAPD      Z3, Z4
+	VMOVAPD      Z3, Z3
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R10
+	MOVQ         Move_rows+0(AX), R11
+
+loop1:
+	VBROADCASTSD (DI), Z5
+	VBROADCASTSD 8(DI), Z6
+	ADDQ         $0x10, DI
+	MOVQ         R10, R12
+	MOVQ         Move_lanes+0(AX), R12
+	SUBQ         $+32, R12
+	JLT          skip3
+
+loop4:
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      64(BX)(SI*1), Z8
+	VMOVUPD      128(BX)(SI*1), Z9
+	VMOVUPD      192(BX)(SI*1), Z10
+	VMOVUPD      (DX)(SI*1), Z11
+	VMOVUPD      64(DX)(SI*1), Z12
+	VMOVUPD      128(DX)(SI*1), Z13
+	VMOVUPD      192(DX)(SI*1), Z14
+	VFNMADD213PD Z11, Z0, Z7
+	VFNMADD213PD Z12, Z0, Z8
+	VFNMADD213PD Z13, Z0, Z9
+	VFNMADD213PD Z14, Z0, Z10
+	VADDPD       Z7, Z4, Z4
+	VADDPD       Z8, Z3, Z3
+	VADDPD       Z9, Z4, Z4
+	VADDPD       Z10, Z3, Z3
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VMAXPD       Z10, Z5, Z10
+	VMINPD       Z7, Z6, Z7
+	VMINPD       Z8, Z6, Z8
+	VMINPD       Z9, Z6, Z9
+	VMINPD       Z10, Z6, Z10
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      Z8, 64(CX)(SI*1)
+	VMOVUPD      Z9, 128(CX)(SI*1)
+	VMOVUPD      Z10, 192(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z15
+	VMOVUPD      64(R8)(SI*1), Z16
+	VMOVUPD      128(R8)(SI*1), Z17
+	VMOVUPD      192(R8)(SI*1), Z18
+	VMOVUPD      (R9)(SI*1), Z19
+	VMOVUPD      64(R9)(SI*1), Z20
+	VMOVUPD      128(R9)(SI*1), Z21
+	VMOVUPD      192(R9)(SI*1), Z22
+	VSUBPD       Z15, Z11, Z23
+	VSUBPD       Z16, Z12, Z24
+	VSUBPD       Z17, Z13, Z25
+	VSUBPD       Z18, Z14, Z26
+	VFMADD231PD  Z23, Z1, Z15
+	VFMADD231PD  Z24, Z1, Z16
+	VFMADD231PD  Z25, Z1, Z17
+	VFMADD231PD  Z26, Z1, Z18
+	VSUBPD       Z15, Z11, Z11
+	VSUBPD       Z16, Z12, Z12
+	VSUBPD       Z17, Z13, Z13
+	VSUBPD       Z18, Z14, Z14
+	VFMADD231PD  Z11, Z23, Z19
+	VFMADD231PD  Z12, Z24, Z20
+	VFMADD231PD  Z13, Z25, Z21
+	VFMADD231PD  Z14, Z26, Z22
+	VSUBPD       Z15, Z7, Z11
+	VSUBPD       Z16, Z8, Z12
+	VSUBPD       Z17, Z9, Z13
+	VSUBPD       Z18, Z10, Z14
+	VFMADD231PD  Z11, Z2, Z15
+	VFMADD231PD  Z12, Z2, Z16
+	VFMADD231PD  Z13, Z2, Z17
+	VFMADD231PD  Z14, Z2, Z18
+	VSUBPD       Z15, Z7, Z7
+	VSUBPD       Z16, Z8, Z8
+	VSUBPD       Z17, Z9, Z9
+	VSUBPD       Z18, Z10, Z10
+	VFMADD231PD  Z7, Z11, Z19
+	VFMADD231PD  Z8, Z12, Z20
+	VFMADD231PD  Z9, Z13, Z21
+	VFMADD231PD  Z10, Z14, Z22
+	VMOVUPD      Z15, (R8)(SI*1)
+	VMOVUPD      Z16, 64(R8)(SI*1)
+	VMOVUPD      Z17, 128(R8)(SI*1)
+	VMOVUPD      Z18, 192(R8)(SI*1)
+	VMOVUPD      Z19, (R9)(SI*1)
+	VMOVUPD      Z20, 64(R9)(SI*1)
+	VMOVUPD      Z21, 128(R9)(SI*1)
+	VMOVUPD      Z22, 192(R9)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R12
+	JGE          loop4
+
+skip3:
+	ADDQ $+32, R12
+	SUBQ $+8, R12
+	JLT  skip7
+
+loop8:
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (DX)(SI*1), Z8
+	VFNMADD213PD Z8, Z0, Z7
+	VADDPD       Z7, Z4, Z4
+	VMAXPD       Z7, Z5, Z7
+	VMINPD       Z7, Z6, Z7
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z9
+	VMOVUPD      (R9)(SI*1), Z10
+	VSUBPD       Z9, Z8, Z11
+	VFMADD231PD  Z11, Z1, Z9
+	VSUBPD       Z9, Z8, Z8
+	VFMADD231PD  Z8, Z11, Z10
+	VSUBPD       Z9, Z7, Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VSUBPD       Z9, Z7, Z7
+	VFMADD231PD  Z7, Z8, Z10
+	VMOVUPD      Z9, (R8)(SI*1)
+	VMOVUPD      Z10, (R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R12
+	JGE          loop8
+
+skip7:
+	ADDQ         $+8, R12
+	DECQ         R11
+	JNZ          loop1
 	VADDPD       Z3, Z4, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1
@@ -8637,308 +7867,146 @@ TEXT ·move7AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSD ·constants+0(SB), Z3
 	VMOVAPD      Z3, Z4
 	VMOVAPD      Z3, Z3
-	MOVQ         Move_lanes+0(AX), SI
-	SHLQ         $0x03, SI
-	MOVQ         $0x00000000, DI
-	MOVQ         Move_lanes+0(AX), R10
-	SUBQ         $+32, R10
-	JLT          skip1
+	MOVQ         $0x00000000, SI
+	MOVQ         Move_bounds+0(AX), DI
+	MOVQ         Move_scale+0(AX), R10
+	MOVQ         Move_rows+0(AX), R11
 
-loop2:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	VMOVUPD 128(R11)(DI*1), Z7
-	VMOVUPD 192(R11)(DI*1), Z8
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R13
+loop1:
+	VBROADCASTSD (DI), Z5
+	VBROADCASTSD 8(DI), Z6
+	ADDQ         $0x10, DI
+	MOVQ         R10, R12
+	MOVQ         Move_lanes+0(AX), R13
+	SUBQ         $+32, R13
+	JLT          skip3
 
 loop4:
-	VMOVUPD      (BX)(R11*1), Z9
-	VMOVUPD      64(BX)(R11*1), Z10
-	VMOVUPD      128(BX)(R11*1), Z11
-	VMOVUPD      192(BX)(R11*1), Z12
-	VMOVUPD      (DX)(R11*1), Z13
-	VMOVUPD      64(DX)(R11*1), Z14
-	VMOVUPD      128(DX)(R11*1), Z15
-	VMOVUPD      192(DX)(R11*1), Z16
-	VMULPD       Z5, Z9, Z9
-	VMULPD       Z6, Z10, Z10
-	VMULPD       Z7, Z11, Z11
-	VMULPD       Z8, Z12, Z12
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      64(BX)(SI*1), Z8
+	VMOVUPD      128(BX)(SI*1), Z9
+	VMOVUPD      192(BX)(SI*1), Z10
+	VMOVUPD      (R12), Z11
+	VMOVUPD      64(R12), Z12
+	VMOVUPD      128(R12), Z13
+	VMOVUPD      192(R12), Z14
+	VMULPD       Z11, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z13, Z9, Z9
+	VMULPD       Z14, Z10, Z10
+	ADDQ         $+256, R12
+	VMOVUPD      (DX)(SI*1), Z11
+	VMOVUPD      64(DX)(SI*1), Z12
+	VMOVUPD      128(DX)(SI*1), Z13
+	VMOVUPD      192(DX)(SI*1), Z14
+	VFNMADD213PD Z11, Z0, Z7
+	VFNMADD213PD Z12, Z0, Z8
 	VFNMADD213PD Z13, Z0, Z9
 	VFNMADD213PD Z14, Z0, Z10
-	VFNMADD213PD Z15, Z0, Z11
-	VFNMADD213PD Z16, Z0, Z12
+	VADDPD       Z7, Z4, Z4
+	VADDPD       Z8, Z3, Z3
 	VADDPD       Z9, Z4, Z4
 	VADDPD       Z10, Z3, Z3
-	VADDPD       Z11, Z4, Z4
-	VADDPD       Z12, Z3, Z3
-	VBROADCASTSD (R12), Z17
-	VMAXPD       Z9, Z17, Z9
-	VMAXPD       Z10, Z17, Z10
-	VMAXPD       Z11, Z17, Z11
-	VMAXPD       Z12, Z17, Z12
-	VBROADCASTSD 8(R12), Z17
-	VMINPD       Z9, Z17, Z9
-	VMINPD       Z10, Z17, Z10
-	VMINPD       Z11, Z17, Z11
-	VMINPD       Z12, Z17, Z12
-	ADDQ         $0x10, R12
-	VMOVUPD      Z9, (CX)(R11*1)
-	VMOVUPD      Z10, 64(CX)(R11*1)
-	VMOVUPD      Z11, 128(CX)(R11*1)
-	VMOVUPD      Z12, 192(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z17
-	VMOVUPD      64(R8)(R11*1), Z18
-	VMOVUPD      128(R8)(R11*1), Z19
-	VMOVUPD      192(R8)(R11*1), Z20
-	VMOVUPD      (R9)(R11*1), Z21
-	VMOVUPD      64(R9)(R11*1), Z22
-	VMOVUPD      128(R9)(R11*1), Z23
-	VMOVUPD      192(R9)(R11*1), Z24
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VMAXPD       Z10, Z5, Z10
+	VMINPD       Z7, Z6, Z7
+	VMINPD       Z8, Z6, Z8
+	VMINPD       Z9, Z6, Z9
+	VMINPD       Z10, Z6, Z10
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      Z8, 64(CX)(SI*1)
+	VMOVUPD      Z9, 128(CX)(SI*1)
+	VMOVUPD      Z10, 192(CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z15
+	VMOVUPD      64(R8)(SI*1), Z16
+	VMOVUPD      128(R8)(SI*1), Z17
+	VMOVUPD      192(R8)(SI*1), Z18
+	VMOVUPD      (R9)(SI*1), Z19
+	VMOVUPD      64(R9)(SI*1), Z20
+	VMOVUPD      128(R9)(SI*1), Z21
+	VMOVUPD      192(R9)(SI*1), Z22
+	VSUBPD       Z15, Z11, Z23
+	VSUBPD       Z16, Z12, Z24
 	VSUBPD       Z17, Z13, Z25
 	VSUBPD       Z18, Z14, Z26
-	VSUBPD       Z19, Z15, Z27
-	VSUBPD       Z20, Z16, Z28
+	VFMADD231PD  Z23, Z1, Z15
+	VFMADD231PD  Z24, Z1, Z16
 	VFMADD231PD  Z25, Z1, Z17
 	VFMADD231PD  Z26, Z1, Z18
-	VFMADD231PD  Z27, Z1, Z19
-	VFMADD231PD  Z28, Z1, Z20
+	VSUBPD       Z15, Z11, Z11
+	VSUBPD       Z16, Z12, Z12
 	VSUBPD       Z17, Z13, Z13
 	VSUBPD       Z18, Z14, Z14
-	VSUBPD       Z19, Z15, Z15
-	VSUBPD       Z20, Z16, Z16
+	VFMADD231PD  Z11, Z23, Z19
+	VFMADD231PD  Z12, Z24, Z20
 	VFMADD231PD  Z13, Z25, Z21
 	VFMADD231PD  Z14, Z26, Z22
-	VFMADD231PD  Z15, Z27, Z23
-	VFMADD231PD  Z16, Z28, Z24
+	VSUBPD       Z15, Z7, Z11
+	VSUBPD       Z16, Z8, Z12
 	VSUBPD       Z17, Z9, Z13
 	VSUBPD       Z18, Z10, Z14
-	VSUBPD       Z19, Z11, Z15
-	VSUBPD       Z20, Z12, Z16
+	VFMADD231PD  Z11, Z2, Z15
+	VFMADD231PD  Z12, Z2, Z16
 	VFMADD231PD  Z13, Z2, Z17
 	VFMADD231PD  Z14, Z2, Z18
-	VFMADD231PD  Z15, Z2, Z19
-	VFMADD231PD  Z16, Z2, Z20
+	VSUBPD       Z15, Z7, Z7
+	VSUBPD       Z16, Z8, Z8
 	VSUBPD       Z17, Z9, Z9
 	VSUBPD       Z18, Z10, Z10
-	VSUBPD       Z19, Z11, Z11
-	VSUBPD       Z20, Z12, Z12
+	VFMADD231PD  Z7, Z11, Z19
+	VFMADD231PD  Z8, Z12, Z20
 	VFMADD231PD  Z9, Z13, Z21
 	VFMADD231PD  Z10, Z14, Z22
-	VFMADD231PD  Z11, Z15, Z23
-	VFMADD231PD  Z12, Z16, Z24
-	VMOVUPD      Z17, (R8)(R11*1)
-	VMOVUPD      Z18, 64(R8)(R11*1)
-	VMOVUPD      Z19, 128(R8)(R11*1)
-	VMOVUPD      Z20, 192(R8)(R11*1)
-	VMOVUPD      Z21, (R9)(R11*1)
-	VMOVUPD      Z22, 64(R9)(R11*1)
-	VMOVUPD      Z23, 128(R9)(R11*1)
-	VMOVUPD      Z24, 192(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop4
-	ADDQ         $+256, DI
-	SUBQ         $+32, R10
-	JGE          loop2
+	VMOVUPD      Z15, (R8)(SI*1)
+	VMOVUPD      Z16, 64(R8)(SI*1)
+	VMOVUPD      Z17, 128(R8)(SI*1)
+	VMOVUPD      Z18, 192(R8)(SI*1)
+	VMOVUPD      Z19, (R9)(SI*1)
+	VMOVUPD      Z20, 64(R9)(SI*1)
+	VMOVUPD      Z21, 128(R9)(SI*1)
+	VMOVUPD      Z22, 192(R9)(SI*1)
+	ADDQ         $+256, SI
+	SUBQ         $+32, R13
+	JGE          loop4
 
-skip1:
-	ADDQ $+32, R10
-	SUBQ $+24, R10
+skip3:
+	ADDQ $+32, R13
+	SUBQ $+8, R13
 	JLT  skip7
 
 loop8:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	VMOVUPD 128(R11)(DI*1), Z7
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R13
-
-loop10:
-	VMOVUPD      (BX)(R11*1), Z8
-	VMOVUPD      64(BX)(R11*1), Z9
-	VMOVUPD      128(BX)(R11*1), Z10
-	VMOVUPD      (DX)(R11*1), Z11
-	VMOVUPD      64(DX)(R11*1), Z12
-	VMOVUPD      128(DX)(R11*1), Z13
-	VMULPD       Z5, Z8, Z8
-	VMULPD       Z6, Z9, Z9
-	VMULPD       Z7, Z10, Z10
-	VFNMADD213PD Z11, Z0, Z8
-	VFNMADD213PD Z12, Z0, Z9
-	VFNMADD213PD Z13, Z0, Z10
-	VADDPD       Z8, Z4, Z4
-	VADDPD       Z9, Z3, Z3
-	VADDPD       Z10, Z4, Z4
-	VBROADCASTSD (R12), Z14
-	VMAXPD       Z8, Z14, Z8
-	VMAXPD       Z9, Z14, Z9
-	VMAXPD       Z10, Z14, Z10
-	VBROADCASTSD 8(R12), Z14
-	VMINPD       Z8, Z14, Z8
-	VMINPD       Z9, Z14, Z9
-	VMINPD       Z10, Z14, Z10
-	ADDQ         $0x10, R12
-	VMOVUPD      Z8, (CX)(R11*1)
-	VMOVUPD      Z9, 64(CX)(R11*1)
-	VMOVUPD      Z10, 128(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z14
-	VMOVUPD      64(R8)(R11*1), Z15
-	VMOVUPD      128(R8)(R11*1), Z16
-	VMOVUPD      (R9)(R11*1), Z17
-	VMOVUPD      64(R9)(R11*1), Z18
-	VMOVUPD      128(R9)(R11*1), Z19
-	VSUBPD       Z14, Z11, Z20
-	VSUBPD       Z15, Z12, Z21
-	VSUBPD       Z16, Z13, Z22
-	VFMADD231PD  Z20, Z1, Z14
-	VFMADD231PD  Z21, Z1, Z15
-	VFMADD231PD  Z22, Z1, Z16
-	VSUBPD       Z14, Z11, Z11
-	VSUBPD       Z15, Z12, Z12
-	VSUBPD       Z16, Z13, Z13
-	VFMADD231PD  Z11, Z20, Z17
-	VFMADD231PD  Z12, Z21, Z18
-	VFMADD231PD  Z13, Z22, Z19
-	VSUBPD       Z14, Z8, Z11
-	VSUBPD       Z15, Z9, Z12
-	VSUBPD       Z16, Z10, Z13
-	VFMADD231PD  Z11, Z2, Z14
-	VFMADD231PD  Z12, Z2, Z15
-	VFMADD231PD  Z13, Z2, Z16
-	VSUBPD       Z14, Z8, Z8
-	VSUBPD       Z15, Z9, Z9
-	VSUBPD       Z16, Z10, Z10
-	VFMADD231PD  Z8, Z11, Z17
-	VFMADD231PD  Z9, Z12, Z18
-	VFMADD231PD  Z10, Z13, Z19
-	VMOVUPD      Z14, (R8)(R11*1)
-	VMOVUPD      Z15, 64(R8)(R11*1)
-	VMOVUPD      Z16, 128(R8)(R11*1)
-	VMOVUPD      Z17, (R9)(R11*1)
-	VMOVUPD      Z18, 64(R9)(R11*1)
-	VMOVUPD      Z19, 128(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop10
-	ADDQ         $+192, DI
-	SUBQ         $+24, R10
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (R12), Z8
+	VMULPD       Z8, Z7, Z7
+	ADDQ         $+64, R12
+	VMOVUPD      (DX)(SI*1), Z8
+	VFNMADD213PD Z8, Z0, Z7
+	VADDPD       Z7, Z4, Z4
+	VMAXPD       Z7, Z5, Z7
+	VMINPD       Z7, Z6, Z7
+	VMOVUPD      Z7, (CX)(SI*1)
+	VMOVUPD      (R8)(SI*1), Z9
+	VMOVUPD      (R9)(SI*1), Z10
+	VSUBPD       Z9, Z8, Z11
+	VFMADD231PD  Z11, Z1, Z9
+	VSUBPD       Z9, Z8, Z8
+	VFMADD231PD  Z8, Z11, Z10
+	VSUBPD       Z9, Z7, Z8
+	VFMADD231PD  Z8, Z2, Z9
+	VSUBPD       Z9, Z7, Z7
+	VFMADD231PD  Z7, Z8, Z10
+	VMOVUPD      Z9, (R8)(SI*1)
+	VMOVUPD      Z10, (R9)(SI*1)
+	ADDQ         $+64, SI
+	SUBQ         $+8, R13
 	JGE          loop8
 
 skip7:
-	ADDQ $+24, R10
-	SUBQ $+16, R10
-	JLT  skip13
-
-loop14:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	VMOVUPD 64(R11)(DI*1), Z6
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R13
-
-loop16:
-	VMOVUPD      (BX)(R11*1), Z7
-	VMOVUPD      64(BX)(R11*1), Z8
-	VMOVUPD      (DX)(R11*1), Z9
-	VMOVUPD      64(DX)(R11*1), Z10
-	VMULPD       Z5, Z7, Z7
-	VMULPD       Z6, Z8, Z8
-	VFNMADD213PD Z9, Z0, Z7
-	VFNMADD213PD Z10, Z0, Z8
-	VADDPD       Z7, Z4, Z4
-	VADDPD       Z8, Z3, Z3
-	VBROADCASTSD (R12), Z11
-	VMAXPD       Z7, Z11, Z7
-	VMAXPD       Z8, Z11, Z8
-	VBROADCASTSD 8(R12), Z11
-	VMINPD       Z7, Z11, Z7
-	VMINPD       Z8, Z11, Z8
-	ADDQ         $0x10, R12
-	VMOVUPD      Z7, (CX)(R11*1)
-	VMOVUPD      Z8, 64(CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z11
-	VMOVUPD      64(R8)(R11*1), Z12
-	VMOVUPD      (R9)(R11*1), Z13
-	VMOVUPD      64(R9)(R11*1), Z14
-	VSUBPD       Z11, Z9, Z15
-	VSUBPD       Z12, Z10, Z16
-	VFMADD231PD  Z15, Z1, Z11
-	VFMADD231PD  Z16, Z1, Z12
-	VSUBPD       Z11, Z9, Z9
-	VSUBPD       Z12, Z10, Z10
-	VFMADD231PD  Z9, Z15, Z13
-	VFMADD231PD  Z10, Z16, Z14
-	VSUBPD       Z11, Z7, Z9
-	VSUBPD       Z12, Z8, Z10
-	VFMADD231PD  Z9, Z2, Z11
-	VFMADD231PD  Z10, Z2, Z12
-	VSUBPD       Z11, Z7, Z7
-	VSUBPD       Z12, Z8, Z8
-	VFMADD231PD  Z7, Z9, Z13
-	VFMADD231PD  Z8, Z10, Z14
-	VMOVUPD      Z11, (R8)(R11*1)
-	VMOVUPD      Z12, 64(R8)(R11*1)
-	VMOVUPD      Z13, (R9)(R11*1)
-	VMOVUPD      Z14, 64(R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop16
-	ADDQ         $+128, DI
-	SUBQ         $+16, R10
-	JGE          loop14
-
-skip13:
-	ADDQ $+16, R10
-	SUBQ $+8, R10
-	JLT  skip19
-
-loop20:
-	MOVQ    Move_scale+0(AX), R11
-	VMOVUPD (R11)(DI*1), Z5
-	MOVQ    DI, R11
-	MOVQ    Move_bounds+0(AX), R12
-	MOVQ    Move_rows+0(AX), R13
-
-loop22:
-	VMOVUPD      (BX)(R11*1), Z6
-	VMOVUPD      (DX)(R11*1), Z7
-	VMULPD       Z5, Z6, Z6
-	VFNMADD213PD Z7, Z0, Z6
-	VADDPD       Z6, Z4, Z4
-	VBROADCASTSD (R12), Z8
-	VMAXPD       Z6, Z8, Z6
-	VBROADCASTSD 8(R12), Z8
-	VMINPD       Z6, Z8, Z6
-	ADDQ         $0x10, R12
-	VMOVUPD      Z6, (CX)(R11*1)
-	VMOVUPD      (R8)(R11*1), Z8
-	VMOVUPD      (R9)(R11*1), Z9
-	VSUBPD       Z8, Z7, Z10
-	VFMADD231PD  Z10, Z1, Z8
-	VSUBPD       Z8, Z7, Z7
-	VFMADD231PD  Z7, Z10, Z9
-	VSUBPD       Z8, Z6, Z7
-	VFMADD231PD  Z7, Z2, Z8
-	VSUBPD       Z8, Z6, Z6
-	VFMADD231PD  Z6, Z7, Z9
-	VMOVUPD      Z8, (R8)(R11*1)
-	VMOVUPD      Z9, (R9)(R11*1)
-	ADDQ         SI, R11
-	DECQ         R13
-	JNZ          loop22
-	ADDQ         $+64, DI
-	SUBQ         $+8, R10
-	JGE          loop20
-
-skip19:
-	ADDQ         $+8, R10
+	ADDQ         $+8, R13
+	DECQ         R11
+	JNZ          loop1
 	VADDPD       Z3, Z4, Z0
 	VSUBPD       Z0, Z0, Z0
 	VBROADCASTSD ·constants+0(SB), Z1

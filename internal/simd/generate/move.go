@@ -31,29 +31,33 @@ func move(k *kernel, parts int) {
 	}
 	// The adders are idle, so a total is the cheapest way to notice what is not finite.
 	totals := k.variableOf(2, k.vec(0))
-	k.stripsOf(field("Move_lanes"), func(first, stride reg.Register) {
-		var scale vec
-		if parts&scaled != 0 {
-			scale = k.load(indexed(k.copyOf(field("Move_scale")), first, 1))
+	// Going along the rows, not down them, keeps loads from being mistaken for recent stores.
+	offset, bounds, scales := k.copyOf(operand.U32(0)), k.copyOf(field("Move_bounds")), k.copyOf(field("Move_scale"))
+	entry := func(block reg.Register) address { return indexed(block, offset, 1) }
+	k.times(field("Move_rows"), func() {
+		var low, high vec
+		if parts&bounded != 0 {
+			low, high = k.broadcast(at(bounds)), k.broadcast(at(bounds).Offset(8))
+			k.ADDQ(operand.U8(16), bounds)
 		}
-		offset, bounds := k.copyOf(first), k.copyOf(field("Move_bounds"))
-		entry := func(block reg.Register) address { return indexed(block, offset, 1) }
-		k.times(field("Move_rows"), func() {
-			direction, old := k.load(entry(v)), k.load(entry(from))
+		scale := k.copyOf(scales)
+		k.across(field("Move_lanes"), func() {
+			direction := k.load(entry(v))
 			if parts&scaled != 0 {
-				direction = direction.mul(scale)
+				direction = direction.mul(k.load(at(scale)))
+				k.advance(scale)
 			}
+			old := k.load(entry(from))
 			moved := direction.negMulAdd(step, old)
 			for i, r := range moved.registers {
 				k.write("VADDPD", r, totals.at(i), totals.at(i))
 			}
 			if parts&bounded != 0 {
-				moved = moved.atLeast(k.broadcast(at(bounds))).atMost(k.broadcast(at(bounds).Offset(8)))
-				k.ADDQ(operand.U8(16), bounds)
+				moved = moved.atLeast(low).atMost(high)
 			}
 			moved.store(entry(to))
 			record(entry, old, moved)
-			k.ADDQ(stride, offset)
+			k.advance(offset)
 		})
 	})
 	total := totals.part(0).add(totals.part(1))
