@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/poise/poise/vi"
 )
@@ -67,11 +68,19 @@ func (s *Streams) byRejection(trial Op, dst, parameter vi.Block) {
 	}
 }
 
+// findFailures marks outcomes in a word before it lists them. A store whose place depends on the
+// outcome before would hold up the loads that follow it.
 func (t *trials) findFailures(b vi.Block) (failed int) {
-	for first := 0; first < len(b.Data); first += b.Lanes {
-		for lane, outcome := range b.Data[first : first+b.Lanes] {
-			t.places[failed], t.lanes[failed] = int32(first+lane), int32(lane)
-			failed += failures(outcome)
+	for first := 0; first < len(b.Data); first += 64 {
+		var marks uint64
+		outcomes := b.Data[first:min(first+64, len(b.Data))]
+		for i := len(outcomes) - 1; i >= 0; i-- {
+			marks = 2*marks + uint64(failures(outcomes[i]))
+		}
+		for ; marks != 0; marks &= marks - 1 {
+			place := uint32(first + bits.TrailingZeros64(marks))
+			t.places[failed], t.lanes[failed] = int32(place), int32(place%uint32(b.Lanes))
+			failed++
 		}
 	}
 	return failed

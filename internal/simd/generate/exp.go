@@ -8,7 +8,6 @@ var (
 	// (eʳ − 1)/r, for what is left of x after taking out whole or sixteenth multiples of log 2.
 	expSlope          = fit(10, -0.3466, 0.3466, longExpSlope)
 	expSlopeSixteenth = fit(5, -0.0217, 0.0217, longExpSlope)
-	expm1Slope        = fit(11, -0.3466, 0.3466, longExpSlope)
 	// r·coth(r/2), in r².
 	halfCoth = fit(5, 0, 0.1202, func(z long) long {
 		z = over(z, exact(-4))
@@ -90,13 +89,13 @@ func sigmoid(x vec) vec {
 
 func softplus(x vec) vec { return logNearOne(decay(x), logTailToTwo).add(x.atLeast(0)) }
 
-// tanh is m/(m + 2), with m = e^(2|x|) − 1 free of cancellation.
+// tanh is (e − 1)/(e + 1), with e = e^(2|x|) written as in sigmoid. Nothing cancels near 0.
 func tanh(x vec) vec {
 	size := x.abs().atMost(20)
-	shifted, _, r := reduceByLn2(size.add(size), roundingShift)
-	power := shifted.addBits(uint64(1023)).shiftLeft(52)
-	m := r.polynomial(expm1Slope[1:]).mulAdd(r.mul(r), r).mulAdd(power, power.sub(1))
-	return m.div(m.add(2)).or(x.and(signBit))
+	shifted, _, r := reduceByLn2(size.add(size), roundingShift+1023)
+	c, power := r.mul(r).polynomial(halfCoth), shifted.shiftLeft(52)
+	less, more := power.sub(1), power.add(1)
+	return c.mulAdd(less, r.mul(more)).div(c.mulAdd(more, r.mul(less))).or(x.and(signBit))
 }
 
 // The normal tail Φ(−a) is e^(−a²/2)·g(t)/(a + tailCentre), where t = a/(a + tailCentre) − ½ and g
