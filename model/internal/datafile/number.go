@@ -132,11 +132,11 @@ func scanNumber(text []byte, otherMark byte) (v float64, k kind, n int) {
 	if n < len(text) && (text[n] == '.' || text[n] == otherMark) {
 		n++
 		for ; n+8 <= len(text); n += 8 {
-			eight, ok := eightDigits(binary.LittleEndian.Uint64(text[n:]))
-			if !ok {
+			word := binary.LittleEndian.Uint64(text[n:])
+			if !allDigits(word) {
 				break
 			}
-			mantissa = mantissa*1e8 + eight
+			mantissa = mantissa*1e8 + eightDigits(word)
 		}
 		for ; n < len(text) && text[n]-'0' < 10; n++ {
 			mantissa = mantissa*10 + uint64(text[n]-'0')
@@ -162,10 +162,12 @@ func scanNumber(text []byte, otherMark byte) (v float64, k kind, n int) {
 		exponent += power
 		n += 1 + length
 	} else if decimals == 3 && 0 < whole && whole <= 3 {
-		unsure := k * (unsurePoint / decimalPoint)
-		if text[first] != '0' {
-			k = unsure
+		// Leading zeros come in no order either, and this form has no jump.
+		factor := uint32(unsurePoint / decimalPoint)
+		if text[first] == '0' {
+			factor = 1
 		}
+		k *= kind(factor)
 	}
 
 	fits := whole+decimals <= 19 || significantDigits(text[first:mark+decimals+min(decimals, 1)]) <= 19
@@ -191,14 +193,17 @@ func significantDigits(digits []byte) int {
 	return len(digits)
 }
 
-// eightDigits converts eight bytes at once, if all are digits, by joining
-// neighbours into pairs, then fours, then one number.
-func eightDigits(w uint64) (uint64, bool) {
+// allDigits tests eight bytes at once: one below '0' borrows, and one above '9' carries.
+func allDigits(w uint64) bool {
+	return ((w-0x3030303030303030)|(w+0x4646464646464646))&0x8080808080808080 == 0
+}
+
+// eightDigits converts eight digits at once, by joining neighbours into pairs, then fours, then one number.
+func eightDigits(w uint64) uint64 {
 	d := w - 0x3030303030303030
-	ok := (d|(w+0x4646464646464646))&0x8080808080808080 == 0
 	d = (d*10 + d>>8) & 0x00ff00ff00ff00ff
 	d = (d*100 + d>>16) & 0x0000ffff0000ffff
-	return (d*10000 + d>>32) & 0xffffffff, ok
+	return (d*10000 + d>>32) & 0xffffffff
 }
 
 func scanExponent(text []byte) (power, n int) {
