@@ -143,6 +143,26 @@ func TestLegsChangeNoBit(t *testing.T) {
 	}
 }
 
+// A forgetful oracle's streams cannot be stored, so each block keeps a walk that changes workers.
+type forgetful struct{ vi.Oracle }
+
+func (o forgetful) Open(r vi.Request) (vi.Sampler, error) {
+	s, err := o.Oracle.Open(r)
+	return struct{ vi.Sampler }{s}, err
+}
+
+func TestLegsChangeNoBitOfStreamsThatCannotBeStored(t *testing.T) {
+	plan := Plan{Burn: 1100, Steps: 1000, Thin: 9, Levels: 3}
+	for _, reports := range []bool{false, true} {
+		c := Config{Problem: telegraphProblem(), Method: method.SGDA{}, Step: 0.1, Chains: 8, Reports: reports}
+		want := finish(t, c, plan, atOnce)
+		c.Threads, c.Problem.Oracle = 2, forgetful{c.Problem.Oracle}
+		if got := finish(t, c, plan, atOnce); !reflect.DeepEqual(got, want) {
+			t.Errorf("reports %v: the records differ", reports)
+		}
+	}
+}
+
 // A disguised method takes the same steps, but no walk is hasty with it or records its moves.
 type disguised struct{ vi.Method }
 

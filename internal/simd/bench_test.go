@@ -61,6 +61,22 @@ func BenchmarkBlock(b *testing.B) {
 	add("Ball", func(dst, x, _ vi.Block) { copy(dst.Data, x.Data); ProjectBall(dst, 1) })
 }
 
+// Rows whose length is a power of two are the hardest on the cache.
+func BenchmarkMove(b *testing.B) {
+	const rows = 20
+	for _, lanes := range []int{8, 48, 64, 128} {
+		b.Run(fmt.Sprintf("%dx%d", rows, lanes), func(b *testing.B) {
+			n := rows * lanes
+			x, moments := Alloc(n), Moments{Alloc(n), Alloc(n), 0.5, 0.5}
+			move := NewMove(0, rows, lanes, nil, Alloc(lanes), Alloc(n))
+			for b.Loop() {
+				move.Run(x, x, nil, 0.1, &moments)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/entry")
+		})
+	}
+}
+
 func BenchmarkProduct(b *testing.B) {
 	benchmark(b, "Dense", func(dst, x, _ vi.Block) func() {
 		n := x.Rows()
