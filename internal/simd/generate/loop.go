@@ -170,13 +170,10 @@ func (k *kernel) along(n address, body func(offset reg.Register)) {
 // strips runs body on each strip of a block's lanes, giving it the strip's offset and the
 // distance between rows, in bytes. A narrow strip costs as much as a wide one, so there is a
 // loop for every width.
-func (k *kernel) strips(body func(offset, stride reg.Register)) { k.stripsOf(k.slot("lanes"), body) }
-
-func (k *kernel) stripsOf(lanes address, body func(offset, stride reg.Register)) {
+func (k *kernel) strips(body func(offset, stride reg.Register)) {
 	k.everyWidth = true
-	stride := k.copyOf(lanes)
-	k.SHLQ(operand.U8(3), stride)
-	k.along(lanes, func(offset reg.Register) { body(offset, stride) })
+	stride := k.bytesOf("lanes")
+	k.flat("lanes", func(offset reg.Register) { body(offset, stride) })
 }
 
 // down runs body on each row of a strip of a block.
