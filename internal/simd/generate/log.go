@@ -20,29 +20,58 @@ func logNearOne(f vec, tail []float64) vec {
 	return s.negMulAdd(z.polynomial(tail).negMulAdd(z, f), f)
 }
 
-// decompose writes a positive normal number as (1 + f)·2ᵉ, with 1 + f between √½ and √2.
-func decompose(x vec) (f, e vec) {
+// decompose writes a positive normal number as m·2ᵉ, with m between √½ and √2.
+func decompose(x vec) (m, e vec) {
 	rootHalf := math.Float64bits(math.Sqrt2 / 2)
 	carried := x.addBits(math.Float64bits(1) - rootHalf)
 	e = carried.shiftRight(52).or(0x1p52).sub(0x1p52 + 1023)
-	return carried.and(uint64(1<<52 - 1)).addBits(rootHalf).sub(1), e
+	return carried.and(uint64(1<<52 - 1)).addBits(rootHalf), e
 }
 
 // decomposeAny also takes subnormal numbers.
-func decomposeAny(x vec) (f, e vec) {
+func decomposeAny(x vec) (m, e vec) {
 	k := x.k
-	f, e = decompose(x)
-	f, e = k.variable(f), k.variable(e)
+	m, e = decompose(x)
+	m, e = k.variable(m), k.variable(e)
 	x.less(smallestNormal).ifAny(func() {
-		scaledF, scaledE := decompose(x.mul(0x1p54))
-		f.set(x.less(smallestNormal).choose(scaledF, f))
+		scaledM, scaledE := decompose(x.mul(0x1p54))
+		m.set(x.less(smallestNormal).choose(scaledM, m))
 		scaledE = scaledE.sub(54)
 		e.set(x.less(smallestNormal).choose(scaledE, e))
 	})
-	return f, e
+	return m, e
 }
 
-func logOfParts(f, e vec) vec { return e.mulAdd(ln2[0], logNearOne(f, logTail)) }
+// logOfParts has no division where tables are cheap, since one can take as long as thirty products.
+func logOfParts(m, e vec) vec {
+	if m.k.lookupBits() == 0 {
+		return e.mulAdd(ln2[0], logNearOne(m.sub(1), logTail))
+	}
+	cell := m.mulAdd(cellsPerUnit, roundingShift)
+	r := m.mulSub(cell.lookup(cellInverses), 1)
+	return r.polynomial(log1pSlope).mulAdd(r, e.mulAdd(ln2[0], cell.lookup(cellLogs)))
+}
+
+// Sixteen multiples of 1/21 span √½ to √2, and one of them is 1, so nothing cancels there.
+const cellsPerUnit, firstCell = 21, 15
+
+// At i mod 16, cellInverses has 21/i and cellLogs the logarithm of one over that, as it is rounded.
+var cellInverses, cellLogs = func() (inverses, logs []float64) {
+	inverses, logs = make([]float64, 16), make([]float64, 16)
+	for i := firstCell; i < firstCell+16; i++ {
+		inverses[i%16] = cellsPerUnit / float64(i)
+		f := minus(over(exact(1), exact(inverses[i%16])), exact(1))
+		logs[i%16] = rounded(times(f, longLog1pSlope(f)))
+	}
+	return inverses, logs
+}()
+
+var log1pSlope = fit(8, -1.0/32, 1.0/30, longLog1pSlope)
+
+// longLog1pSlope is log(1 + f)/f.
+func longLog1pSlope(f long) long {
+	return series(exact(1), f, func(n float64) (float64, float64) { return -n, n + 1 })
+}
 
 // logOfNormal is log x for a positive normal number.
 func logOfNormal(x vec) vec { return logOfParts(decompose(x)) }
@@ -83,7 +112,8 @@ func exactProduct(a vec, b value) (product, lost vec) {
 // longLog is log x as an unevaluated sum, good to 63 bits, for x positive and finite.
 func longLog(x vec) (high, low vec) {
 	k := x.k
-	f, e := decomposeAny(x)
+	m, e := decomposeAny(x)
+	f := m.sub(1)
 	denominator, denominatorLow := orderedSum(k.vec(2), f)
 	inverse := k.vec(1).div(denominator)
 	s := f.mul(inverse)

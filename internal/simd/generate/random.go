@@ -80,13 +80,17 @@ var (
 	halfTurnCos = fit(8, 0, 0.25, func(z long) long { return sineTail(times(z, times(longPi, longPi)), 0) })
 )
 
-// −2·log(1 + f)/s in s², where s = f/(2 + f).
+// −2·log(m)/s in s², where s = (m − 1)/(m + 1).
 var radiusSlope = fit(7, 0, 0.02944, func(z long) long { return times(exact(-4), atanhTail(z, 1)) })
 
-// beginRadius starts on √(−2·log u). What is emitted before finish runs while a division is under way.
+// beginRadius starts on √(−2·log u). What is emitted before finish runs while the divider works.
 func beginRadius(u vec) (finish func() vec) {
-	f, e := decompose(u)
-	s := f.div(f.add(2))
+	if u.k.lookupBits() > 0 {
+		r := logOfNormal(u).mul(-2).sqrt()
+		return func() vec { return r }
+	}
+	m, e := decompose(u)
+	s := m.sub(1).div(m.add(1))
 	return func() vec { return s.mul(s).polynomial(radiusSlope).mulAdd(s, e.mul(-2*math.Ln2)).sqrt() }
 }
 
