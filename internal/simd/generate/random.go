@@ -83,11 +83,10 @@ var (
 // −2·log(m)/s in s², where s = (m − 1)/(m + 1).
 var radiusSlope = fit(7, 0, 0.02944, func(z long) long { return times(exact(-4), atanhTail(z, 1)) })
 
-// beginRadius starts on √(−2·log u). What is emitted before finish runs while the divider works.
+// beginRadius starts on √(−2·log u). What is emitted before finish hides the wait for its first half.
 func beginRadius(u vec) (finish func() vec) {
 	if u.k.lookupBits() > 0 {
-		r := logOfNormal(u).mul(-2).sqrt()
-		return func() vec { return r }
+		return logOfNormal(u).mul(-2).sqrtByNewton
 	}
 	m, e := decompose(u)
 	s := m.sub(1).div(m.add(1))

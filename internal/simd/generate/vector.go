@@ -149,6 +149,16 @@ func (a vec) floor() vec {
 	return a.unary("VROUNDPD", downQuietly)
 }
 
+// sqrtByNewton is good to a unit in the last place, for a positive normal number. It needs AVX-512,
+// whose own root takes Intel's processors as long as forty products.
+func (a vec) sqrtByNewton() vec {
+	inverse := a.unary("VRSQRT14PD")
+	root, halfInverse := a.mul(inverse), inverse.mul(0.5)
+	miss := root.negMulAdd(halfInverse, 0.5)
+	root, halfInverse = root.mulAdd(miss, root), halfInverse.mulAdd(miss, halfInverse)
+	return root.negMulAdd(root, a).mulAdd(halfInverse, root)
+}
+
 // The operations from here to rotateLeft treat a lane as 64 bits.
 
 func (a vec) and(b value) vec        { return a.binary("VANDPD", b) }
