@@ -92,7 +92,9 @@ func TestLongTailsAreCovered(t *testing.T) {
 func TestALongTailUnderWiderNoiseIsSeen(t *testing.T) {
 	const pareto = "var x\nrandom u ~ uniform(0, 1)\nrandom z ~ normal(0, %g)\noperator x - z - u^(-1 / %g) %s on x"
 	// Pairs cancel the normal noise, and leave the tail. A comparison rules pairs out.
-	for _, source := range []string{fmt.Sprintf(pareto, 1000.0, 1.2, ""), fmt.Sprintf(pareto, 10.0, 1.2, "- (z > 0)")} {
+	for _, source := range []string{fmt.Sprintf(pareto, 1000.0, 1.2, ""), fmt.Sprintf(pareto, 300.0, 1.2, "- (z > 0)"),
+		// The model cannot point to a pole inside a draw's range, so the sample must show it.
+		"var x\nrandom u ~ uniform(-1, 1)\nrandom z ~ normal(0, 10)\noperator x - z - abs(u)^(-1 / 1.2) - (z > 0) on x"} {
 		if s := solve(t, source, poise.SolveOptions{Tol: 0.02}); s.Status != poise.Failed || !strings.Contains(s.Reason, "tails so heavy") {
 			t.Errorf("got %s (%s), want a refusal", s.Status, s.Reason)
 		}
@@ -115,6 +117,14 @@ func TestARareLargeLossIsNoHeavyTail(t *testing.T) {
 			s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
 			checkMisses(t, s, answers{"x": chance * math.Exp(size+1.5*1.5/2)}, 0)
 		}
+	}
+}
+
+func TestARareLossThatBlendsIntoNoiseIsSolved(t *testing.T) {
+	p := compile(t, "var x\nrandom b ~ bernoulli(0.01)\nrandom u ~ lognormal(0, 2)\nrandom z ~ normal(0, 1)\noperator x - b * u - z on x")
+	for _, seed := range []uint64{3, 4} { // their samples look like a power law
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
+		checkMisses(t, s, answers{"x": 0.01 * math.Exp(2)}, 0)
 	}
 }
 

@@ -71,6 +71,11 @@ func (s *solver) contradicted(i int) string {
 	return fmt.Sprintf("on fresh noise, the operator for %s is not what a solution needs; its mean may jump over zero, so smooth it", s.name(i))
 }
 
+func (s *solver) tooHeavy(i int, index float64) string {
+	return fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
+		"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
+}
+
 func (s *solver) receding(i int) string {
 	return fmt.Sprintf("only ever rarer draws decide %s, which runs away as the sample grows, so the problem seems to have no solution that a sample can find; "+
 		"add a cost that grows with it, or bound the noise", s.name(i))

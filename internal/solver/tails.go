@@ -2,7 +2,6 @@ package solver
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -29,15 +28,21 @@ type Tails struct {
 
 // checkTails fails if V's draws are too wild for the central limit theorem.
 //
-// It judges both single draws and the means of pairs. A pair hides a symmetric tail, and uncovers a
-// one-sided tail that lay under symmetric noise.
+// A model file knows the tails that each of its draws makes. Samples show the rest, unless wider
+// noise buries them. Both single draws and the means of pairs are judged: a pair hides a symmetric
+// tail, and uncovers a one-sided tail that lay under symmetric noise.
 func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 	tails = Tails{Range: make([]float64, s.rows)}
 	if s.exact() {
 		return tails, ""
 	}
 	var doubtful, buried []int
-	suspects, long := s.suspectTails(site, tails.Range), false
+	var known []vi.Tail
+	suspects := s.suspectTails(site, tails.Range)
+	if s.p.Tails != nil {
+		known = s.p.Tails(site.X, tails.Range)
+	}
+	long := slices.ContainsFunc(known, func(t vi.Tail) bool { return t.Index < 2 })
 	// A small sample clears most of them.
 	for k, views := range s.drawsOf(site, suspects, 1<<15) {
 		index := math.Inf(1)
@@ -60,6 +65,13 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 	if long {
 		tails.Heavy = make([]bool, s.rows)
 	}
+	for i, tail := range known {
+		if tail.Index < hillIndex {
+			if tails.Heavy[i] = true; i < s.n {
+				return tails, s.tooHeavy(i, tail.Index)
+			}
+		}
+	}
 	for k, views := range s.drawsOf(site, doubtful, int(clamp(2e9/s.work, 1<<15, 1<<20))) {
 		for _, draws := range views {
 			if len(draws) < headSize {
@@ -73,13 +85,24 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 			if slices.Contains(buried, i) && !(isSteadyPowerLaw(draws) && sameIndex(hillEstimate(draws, len(draws)>>14), hill)) {
 				continue
 			}
+			if known != nil && accountsFor(known[i], draws) {
+				continue
+			}
 			if tails.Heavy[i] = tails.Heavy[i] || index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
-				return tails, fmt.Sprintf("the operator for %s has tails so heavy (index %.1f) that it seems to have no variance, and its averages cannot be trusted; "+
-					"use a lighter-tailed distribution, or a loss with bounded slope such as huber", s.name(i), index)
+				return tails, s.tooHeavy(i, index)
 			}
 		}
 	}
 	return tails, ""
+}
+
+// accountsFor reports whether noise that is known to have a variance reaches past all but a few
+// of the draws. What looks like a power law in them is then only the body of a rare loss.
+func accountsFor(known vi.Tail, draws []float64) bool {
+	farthest := tail{depth: 8}
+	farthest.add(draws, medianOfHead(draws))
+	farthest.trim()
+	return known.Index >= 2 && known.Reach > farthest.least
 }
 
 // suspectTails returns the outputs in which one draw of a few thousand stands out, and fills in

@@ -28,6 +28,7 @@ func (l *lowerer) finish(source *syntax.Source) Result {
 	result := Result{Problem: p, Files: l.files.names, Biased: l.biased, Digest: l.digest()}
 	rounds := l.hiddenRounds()
 	p.Oracle, p.Traits = compile(program)
+	p.Tails = program.Tails
 	startHidden(p, rounds)
 	return result
 }
