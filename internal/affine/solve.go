@@ -86,11 +86,11 @@ func (m *Map) Try(t Task) (Point, bool) {
 		}
 		target := slices.Clone(force)
 		if m.Region.curved {
-			floats.Add(target, difference(z, x))
+			floats.Add(target, floats.SubTo(force, z, x))
 		}
 		face.Apply(target)
 		move := m.solveOnFace(face, t.Damping, target, allowed/2)
-		reached := difference(x, move)
+		reached := floats.SubTo(move, x, move)
 		// Forces outside the set mislead, so bounds are released only from a point inside it
 		// (Kunisch and Rendl, 2003).
 		if inside := m.Region.Project(reached); !m.Region.curved && m.distance(inside, reached) > allowed+roundingLevel*m.magnitude(inside) {
@@ -102,7 +102,8 @@ func (m *Map) Try(t Task) (Point, bool) {
 			x, face = inside, m.Region.FaceAt(reached, inside)
 			continue
 		}
-		z = difference(reached, m.force(t, reached))
+		z = m.force(t, reached)
+		floats.SubTo(z, reached, z)
 		if sum := floats.Sum(z); math.IsNaN(sum - sum) {
 			return Point{}, false
 		}
@@ -141,7 +142,9 @@ func (m *Map) Solve(t Task) (Point, bool) {
 		// Damping toward two centres is damping toward their weighted mean.
 		step := t
 		step.Damping, step.Warm, step.Centre = t.Damping+extra, at.Z, slices.Clone(at.X)
-		floats.AddScaled(step.Centre, t.Damping/step.Damping, difference(t.Centre, at.X))
+		for i, centre := range t.Centre {
+			step.Centre[i] += t.Damping / step.Damping * (centre - at.X[i])
+		}
 		next, ok := m.Try(step)
 		if !ok {
 			if extra *= 4; extra > 1e6*(1+t.Damping) {
@@ -171,7 +174,7 @@ func (m *Map) Respond(at Point, damping float64, change []float64) []float64 {
 
 // force is D⁻¹ times the task's operator at x.
 func (m *Map) force(t Task, x []float64) []float64 {
-	force := m.Apply(difference(x, m.Origin))[:len(x)]
+	force := m.Apply(floats.SubTo(make([]float64, len(x)), x, m.Origin))[:len(x)]
 	for i := range force {
 		force[i] = (force[i]+t.Value[i])/m.Slope[i] + t.Damping*(x[i]-t.Centre[i])
 	}
@@ -180,7 +183,7 @@ func (m *Map) force(t Task, x []float64) []float64 {
 
 // residual is how far a step along the force moves x, which is zero only at a solution.
 func (m *Map) residual(x, force []float64) float64 {
-	return m.distance(m.Region.Project(difference(x, force)), x)
+	return m.distance(m.Region.Project(floats.SubTo(make([]float64, len(x)), x, force)), x)
 }
 
 // distance is Euclidean, in units of the scale.
@@ -215,5 +218,3 @@ func (m *Map) rounding(x, z []float64) float64 {
 	}
 	return roundingLevel * (m.magnitude(x) + math.Sqrt(sum)/8)
 }
-
-func difference(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }

@@ -27,6 +27,8 @@ func curvedRegion() *Region {
 	}})
 }
 
+func minus(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }
+
 func normals(rng *rand.Rand, n int) []float64 {
 	v := make([]float64, n)
 	for i := range v {
@@ -59,7 +61,7 @@ func TestSolveFindsAPlantedSolution(t *testing.T) {
 		// At x = Π(z), the operator x − z is one that the set balances.
 		z := normals(rng, len(r.Low))
 		want := r.Project(z)
-		value := difference(difference(want, z), dense.Apply(difference(want, dense.Origin)))
+		value := minus(minus(want, z), dense.Apply(minus(want, dense.Origin)))
 		products := &Map{Region: r, Origin: dense.Origin, Scale: dense.Scale, Slope: dense.Slope, Product: dense.Apply}
 		for _, m := range []*Map{dense, products} {
 			got, ok := m.Solve(Task{Value: value, Damping: 1e-14, Tolerance: 1e-11})
@@ -77,7 +79,7 @@ func TestRespondIsTheSolutionsDerivative(t *testing.T) {
 		value, change := normals(rng, len(m.Origin)), normals(rng, len(m.Origin))
 		at, _ := m.Solve(Task{Value: value, Damping: 1e-14})
 		moved, _ := m.Solve(Task{Value: floats.AddScaledTo(make([]float64, len(value)), value, 1e-7, change), Damping: 1e-14})
-		want := difference(moved.X, at.X)
+		want := minus(moved.X, at.X)
 		floats.Scale(1e7, want)
 		if got := m.Respond(at, 1e-14, change); floats.Distance(got, want, 2) > 1e-4*floats.Norm(want, 2) {
 			t.Errorf("seed %d: got %v, want %v", seed, got, want)
@@ -96,7 +98,7 @@ func TestStraddleStaysInsideAndKeepsItsSpan(t *testing.T) {
 		}
 	}
 	floats.Scale(2, v)
-	if span := difference(ahead, behind); !floats.EqualApprox(span, v, 1e-8) {
+	if span := minus(ahead, behind); !floats.EqualApprox(span, v, 1e-8) {
 		t.Errorf("the ends differ by %v, want %v", span, v)
 	}
 }

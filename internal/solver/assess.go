@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -199,7 +200,7 @@ func significantMean(groups measure.Groups, share float64) []float64 {
 
 // addBend allows for a bias of V.
 func (a *assessment) addBend(bias []float64) {
-	if finite(bias) {
+	if simd.Finite(bias) {
 		for i, change := range a.last.respond(bias) {
 			a.bend[i] += math.Abs(change)
 		}

@@ -97,10 +97,10 @@ func (w *walk) Resample(at vi.Block) vi.Block {
 	}
 	q := measure.Query{Outputs: vi.Operator | vi.Reports, Scenarios: w.scenarios(), Points: points, Widths: w.track.Jumps.widths(0), Apart: true}
 	results := w.means(&w.track.Site, q)
-	for retreats := 0; retreats < 4 && slices.ContainsFunc(results, func(g measure.Groups) bool { return !finite(g[0]) }); retreats++ {
+	for retreats := 0; retreats < 4 && slices.ContainsFunc(results, func(g measure.Groups) bool { return !simd.Finite(g[0]) }); retreats++ {
 		// V may be infinite on the set's edge, where a projected step is apt to land.
 		for k := range points {
-			if !finite(results[k][0]) {
+			if !simd.Finite(results[k][0]) {
 				points[k] = midpoint(points[k], w.track.X)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/poise/poise/internal/affine"
 	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -111,7 +112,7 @@ func (d *descent) run(tries int) ending {
 
 func (d *descent) moveTo(x []float64, groups measure.Groups) (ok bool) {
 	d.X, d.groups, d.value = x, groups, groups.Mean()
-	return finite(d.value)
+	return simd.Finite(d.value)
 }
 
 // survey measures the scales and the jumps afresh, unless they are held.
@@ -140,7 +141,7 @@ func (d *descent) relinearize() {
 	}
 	d.lin = d.linearize(&d.Site, vi.Operator, on, d.Jumps.widths(d.field.size), d.value)
 	d.leastDamping = d.ridge()
-	if d.dense && len(d.p.Players) > 0 && finite(d.lin.rowSize) {
+	if d.dense && len(d.p.Players) > 0 && simd.Finite(d.lin.rowSize) {
 		if bend := d.worstBend(d.lin, d.value, quickLook); bend.curvature < -d.flatness() {
 			d.leastDamping = -2 * bend.curvature
 		}
@@ -158,7 +159,7 @@ func (s *solver) ridge() float64 {
 // try attempts one step.
 func (d *descent) try() ending {
 	if d.lin == nil {
-		if d.relinearize(); !finite(d.lin.rowSize) {
+		if d.relinearize(); !simd.Finite(d.lin.rowSize) {
 			return notFinite
 		}
 	}
@@ -186,10 +187,10 @@ func (d *descent) try() ending {
 
 	x, groups := d.evaluate(d.field, &d.Site, step.X)
 	value := groups.Mean()
-	if !finite(value) {
+	if !simd.Finite(value) {
 		// V may be infinite on the set's edge, where the step is apt to land.
 		x, groups = d.evaluate(d.field, &d.Site, along(d.X, 0.9, difference(step.X, d.X)))
-		if value = groups.Mean(); !finite(value) {
+		if value = groups.Mean(); !simd.Finite(value) {
 			return d.reject()
 		}
 	}

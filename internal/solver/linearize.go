@@ -9,6 +9,7 @@ import (
 
 	"github.com/poise/poise/internal/affine"
 	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -270,5 +271,5 @@ func allAlike(groups measure.Groups) bool {
 }
 
 func allFinite(vectors [][]float64) bool {
-	return !slices.ContainsFunc(vectors, func(v []float64) bool { return !finite(v) })
+	return !slices.ContainsFunc(vectors, func(v []float64) bool { return !simd.Finite(v) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -161,7 +162,7 @@ func (s *solver) firstSite(f field) (site Site, failure string) {
 		return site, failure
 	}
 	x, groups := s.evaluate(f, &site, site.X)
-	if site.X = x; !finite(groups.Mean()) {
+	if site.X = x; !simd.Finite(groups.Mean()) {
 		calm, ok := s.calmStart(f, site)
 		if !ok {
 			return site, s.notFiniteAt(&site, f, "at the start, or anywhere near it")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -104,7 +105,7 @@ func (s *solver) conclude(t *Track) {
 	}
 	fit, needed := a.fit()
 	step := a.length(a.step())
-	if !finite(fit.Low) || !finite(fit.High) {
+	if !simd.Finite(fit.Low) || !simd.Finite(fit.High) {
 		s.relocate(t, a)
 		return
 	}

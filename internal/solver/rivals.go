@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/poise/poise/internal/measure"
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -40,7 +41,7 @@ func (d *descent) temptation(others [][]float64) *Gain {
 			for _, i := range player.Coordinates {
 				x[i] = other[i]
 			}
-			if finite(x) && slices.Equal(x, d.region.Project(x)) || len(d.region.Bundles) > 0 && floats.EqualApprox(x, d.region.Project(x), 1e-12) {
+			if simd.Finite(x) && slices.Equal(x, d.region.Project(x)) || len(d.region.Bundles) > 0 && floats.EqualApprox(x, d.region.Project(x), 1e-12) {
 				points = append(points, x)
 			}
 		}

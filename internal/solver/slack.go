@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/poise/poise/internal/simd"
 	"github.com/poise/poise/vi"
 )
 
@@ -30,7 +31,7 @@ func (a *assessment) doubtfulSlack() int {
 // constraintsShare is the response to the part of a bias of V that is in the constraints, or in the
 // expectations that they may hold. It is nil if there are none.
 func (a *assessment) constraintsShare(bias []float64) []float64 {
-	if !slices.Contains(a.roles, vi.Multiplier) || !finite(bias[:a.n]) {
+	if !slices.Contains(a.roles, vi.Multiplier) || !simd.Finite(bias[:a.n]) {
 		return nil
 	}
 	part := make([]float64, a.rows)

@@ -18,15 +18,6 @@ func along(x []float64, t float64, v []float64) []float64 {
 
 func midpoint(a, b []float64) []float64 { return along(a, 0.5, difference(b, a)) }
 
-func finite(v []float64) bool {
-	for _, value := range v {
-		if value-value != 0 {
-			return false
-		}
-	}
-	return true
-}
-
 func clamp[T int | int64 | float64](value, low, high T) T { return min(max(value, low), high) }
 
 // randomSigns returns ± each entry of sizes.
