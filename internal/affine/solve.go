@@ -99,8 +99,11 @@ func (m *Map) Try(t Task) (Point, bool) {
 					inside[i] = x[i]
 				}
 			}
-			x, face = inside, m.Region.FaceAt(reached, inside)
-			continue
+			// If no bound was met, what moved the point was the rounding of a long simplex's sum.
+			if smaller := m.Region.FaceAt(reached, inside); len(smaller.Free) < len(face.Free) {
+				x, face = inside, smaller
+				continue
+			}
 		}
 		z = m.force(t, reached)
 		floats.SubTo(z, reached, z)

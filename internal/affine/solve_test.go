@@ -3,6 +3,7 @@ package affine
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -68,6 +69,26 @@ func TestSolveFindsAPlantedSolution(t *testing.T) {
 			if !ok || floats.Distance(got.X, want, 2) > 1e-6 {
 				t.Fatalf("seed %d, dense %v: got %v (%v), want %v", seed, m == dense, got.X, ok, want)
 			}
+		}
+	}
+}
+
+// Where few of many shares are left, projecting them again changes their last digits.
+func TestSolveEndsOnASmallFaceOfALongSimplex(t *testing.T) {
+	const n, curvature = 300, 0.02
+	r := NewRegion(&vi.Problem{Variables: []vi.Variable{{Array: vi.Array{Shape: []int{n}}, Set: set.Simplex{Size: n, Total: []float64{1}}}}})
+	m := &Map{Region: r, Origin: r.Project(make([]float64, n)), Scale: slices.Repeat([]float64{1}, n), Slope: slices.Repeat([]float64{curvature}, n)}
+	for i := range n {
+		m.Columns = append(m.Columns, make([]float64, n))
+		m.Columns[i][i] = curvature
+	}
+	for seed := range uint64(20) {
+		// With J a multiple of the identity, the solution is a projection.
+		z := normals(rand.New(rand.NewPCG(seed, 2)), n)
+		value := floats.ScaleTo(make([]float64, n), curvature, minus(m.Origin, z))
+		got, ok := m.Try(Task{Value: value, Damping: 1e-14, Warm: z})
+		if !ok || floats.Distance(got.X, r.Project(z), 2) > 1e-10 {
+			t.Errorf("seed %d: got %v (%v), want %v", seed, got.X, ok, r.Project(z))
 		}
 	}
 }
