@@ -2,6 +2,7 @@ package affine
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -48,6 +49,17 @@ func (r *Region) FaceAt(z, x []float64) *Face {
 		}
 	}
 	return f
+}
+
+// runs returns the bundles that have free coordinates, as positions in Free.
+func (f *Face) runs() (runs []Bundle) {
+	for _, b := range f.region.Bundles {
+		b.First, _ = slices.BinarySearch(f.Free, b.First)
+		if b.End, _ = slices.BinarySearch(f.Free, b.End); b.First < b.End {
+			runs = append(runs, b)
+		}
+	}
+	return runs
 }
 
 // Apply replaces v by Pv.

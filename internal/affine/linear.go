@@ -88,12 +88,10 @@ func (m *Map) factorOf(f *Face, damping float64) *factor {
 	size := len(f.Free)
 	c := &factor{key: f.key, damping: damping, pivots: make([]int, size)}
 	c.lu = blas64.General{Rows: size, Cols: size, Stride: size, Data: make([]float64, size*size)}
-	unit, column := make([]float64, len(m.Origin)), make([]float64, len(m.Origin))
-	for k, j := range f.Free {
-		unit[j] = m.Scale[j]
-		floats.ScaleTo(column, m.Scale[j], m.Columns[j][:len(column)])
-		m.faceProduct(f, damping, c.lu.Data[k*size:(k+1)*size], unit, column)
-		unit[j] = 0
+	if m.Region.curved {
+		m.fillByProducts(c.lu.Data, f, damping)
+	} else {
+		m.fillOnPolyhedron(c.lu.Data, f, damping)
 	}
 	lapack64.Getrf(c.lu, c.pivots) // a zero pivot shows as a solution that is not finite
 
@@ -106,6 +104,44 @@ func (m *Map) factorOf(f *Face, damping float64) *factor {
 		m.factors = append(m.factors, c)
 	}
 	return c
+}
+
+// fillByProducts writes the face's matrix, column after column.
+func (m *Map) fillByProducts(matrix []float64, f *Face, damping float64) {
+	size, unit, column := len(f.Free), make([]float64, len(m.Origin)), make([]float64, len(m.Origin))
+	for k, j := range f.Free {
+		unit[j] = m.Scale[j]
+		floats.ScaleTo(column, m.Scale[j], m.Columns[j][:len(column)])
+		m.faceProduct(f, damping, matrix[k*size:(k+1)*size], unit, column)
+		unit[j] = 0
+	}
+}
+
+// fillOnPolyhedron is like fillByProducts, but touches only the free coordinates. Among them P
+// merely takes out each simplex's mean, so I − P is that mean.
+func (m *Map) fillOnPolyhedron(matrix []float64, f *Face, damping float64) {
+	size, weights := len(f.Free), make([]float64, len(f.Free))
+	for k, i := range f.Free {
+		weights[k] = 1 / m.Slope[i] / m.Scale[i]
+	}
+	runs := f.runs()
+	for k, j := range f.Free {
+		to, from, scale := matrix[k*size:][:size], m.Columns[j], m.Scale[j]
+		for row, i := range f.Free {
+			to[row] = from[i] * scale * weights[row]
+		}
+		to[k] += damping
+		for _, run := range runs {
+			shares := to[run.First:run.End]
+			count := float64(len(shares))
+			for range 2 { // as in Face.Apply
+				floats.AddConst(-floats.Sum(shares)/count, shares)
+			}
+			if run.First <= k && k < run.End {
+				floats.AddConst(1/count, shares)
+			}
+		}
+	}
 }
 
 const (
