@@ -172,7 +172,8 @@ func TestAConstraintOnARareEventIsSolved(t *testing.T) {
 }
 
 func TestANoisesTailIsNoContinuum(t *testing.T) {
-	for demand, want := range map[string]poise.Status{"normal(100, 10)": poise.Failed, "uniform(0, 10)": poise.NotUnique, "beta(2, 2)": poise.NotUnique} {
+	for demand, want := range map[string]poise.Status{"normal(100, 10)": poise.Failed, "uniform(0, 10)": poise.NotUnique, "beta(2, 5)": poise.NotUnique,
+		"beta(0.9, 0.9)": poise.NotUnique} { // the last is not known to be bounded, so the sample must show it
 		s := solve(t, "var q >= 0\nrandom d ~ "+demand+"\nmaximize 3 * min(q, d) over q", poise.SolveOptions{Tol: 0.01})
 		if s.Status != want || want == poise.Failed && !strings.Contains(s.Reason, "rarer draws decide q") {
 			t.Errorf("%s: got %s (%s), want %s", demand, s.Status, s.Reason, want)

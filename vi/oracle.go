@@ -125,6 +125,8 @@ type Traits struct {
 	// rare event hides in a branch.
 	// SmoothOperator is the same for V alone.
 	SmoothNoise, SmoothOperator bool
+	// BoundedBranches is set if V branches on noise, and all such noise is known to be bounded.
+	BoundedBranches bool
 	// RarestEvent is about the least chance of an outcome of up to three discrete draws with constant
 	// parameters (for a count, of not being zero), or 0 if there are none.
 	RarestEvent float64

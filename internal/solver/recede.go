@@ -12,9 +12,10 @@ import (
 // only past the sample's last draw, and the noise's own tail tilts all of it.
 //
 // With 16 times the draws, the end moves again by at least 3/4 as much in a normal tail, and by at
-// most 1/4 as much where the noise is bounded like a uniform or a triangular draw.
+// most 1/4 as much where the noise is bounded like a uniform or a triangular draw. Noise that
+// thins out more slowly toward its bound can only be told from a tail by the model.
 func (a *assessment) recedes() bool {
-	if a.track.Open == nil || a.exact() || a.traits.SmoothOperator || !a.replays() {
+	if a.track.Open == nil || a.exact() || a.traits.SmoothOperator || a.traits.BoundedBranches || !a.replays() {
 		return false
 	}
 	const calls = endGroups * 2 * (endSearches + 1)

@@ -85,6 +85,7 @@ func (p *Program) Traits() vi.Traits {
 		traits.States += state.Size()
 	}
 	traits.SmoothOperator = !slices.ContainsFunc(p.Reach(p.Operator...), branchesOnNoise)
+	traits.BoundedBranches = !traits.SmoothOperator && branchesAreBounded(p.Reach(p.Operator...))
 	traits.AveragedWork = p.averagedWork(draws)
 	return traits
 }
@@ -129,6 +130,45 @@ func branchesOnNoise(n *Node) bool {
 		return n.OnNoise()
 	}
 	return n.Op.Jumps() && n.OnNoise()
+}
+
+// branchesAreBounded reports whether no endless tail reaches a branch, or a function of the input
+// that can fade as a smoothed branch does. Each node must come after its arguments.
+func branchesAreBounded(nodes []*Node) bool {
+	endless := map[*Node]bool{}
+	for _, n := range nodes {
+		inherited := slices.ContainsFunc(n.Args, func(arg *Node) bool { return endless[arg] })
+		if inherited && (branchesOnNoise(n) || n.Op.row().partial && n.OnInput()) {
+			return false
+		}
+		endless[n] = (inherited || startsTail(n)) && !isShare(n)
+	}
+	return true
+}
+
+// startsTail reports whether the noise can take n beyond any bound, though not its arguments.
+func startsTail(n *Node) bool {
+	switch n.Op {
+	case Normal, Gamma, Poisson, State, External:
+		return true
+	case Log, Log1p, SignOver:
+		return n.OnNoise()
+	case Div:
+		return n.Args[1].OnNoise()
+	case Pow:
+		power, fixed := n.Args[1].Number()
+		return n.Args[0].OnNoise() && (!fixed || power < 0)
+	}
+	return false
+}
+
+// isShare reports whether n is G₁/(G₁ + G₂), as a beta draw is.
+func isShare(n *Node) bool {
+	if n.Op != Div || n.Args[1].Op != Add {
+		return false
+	}
+	terms := n.Args[1].Args
+	return terms[0].Op == Gamma && terms[1].Op == Gamma && slices.Contains(terms, n.Args[0])
 }
 
 // rarestOutcome is the least positive chance in a discrete draw with constant parameters, or 0.
