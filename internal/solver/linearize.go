@@ -46,9 +46,7 @@ func (s *solver) linearize(site *Site, outputs vi.Outputs, on measure.Scenarios,
 		s.chooseReach(l, randomSigns(rng, site.Scale))
 	}
 	if on.Groups > 1 && s.replays() && s.dear(on) {
-		if l.steady = allAlike(s.derivatives(l, [][]float64{randomSigns(rng, site.Scale)})[0]); l.steady {
-			l.on.Groups, l.on.Width, l.on.Draws = 1, 1, 1
-		}
+		s.dropIdleDraws(l, randomSigns(rng, site.Scale))
 	}
 	var directions [][]float64
 	if s.dense {
@@ -94,6 +92,20 @@ func (s *solver) linearize(site *Site, outputs vi.Outputs, on measure.Scenarios,
 	}
 	l.Slope = s.slopes(site, l.rowSize, value)
 	return l.from(s, site.X)
+}
+
+// dropIdleDraws leaves a Jacobian one draw, if that gives the same derivative as every group. The
+// groups alone may agree by having equally many rare events.
+func (s *solver) dropIdleDraws(l *linearization, trial []float64) {
+	groups := s.derivatives(l, [][]float64{trial})[0]
+	if !allAlike(groups) {
+		return
+	}
+	single := *l
+	single.on.Groups, single.on.Width, single.on.Draws = 1, 1, 1
+	if allAlike(append(s.derivatives(&single, [][]float64{trial})[0], groups[0])) {
+		l.on, l.steady = single.on, true
+	}
 }
 
 // unevenProbes are random directions whose root mean square is the scale. Mere signs would now and
