@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -171,6 +172,13 @@ func TestAConstraintOnARareEventIsSolved(t *testing.T) {
 	}
 }
 
+func TestEquallyManyRareEventsAreNoConstantSlope(t *testing.T) {
+	p := compile(t, "var x >= 0\nrandom b ~ bernoulli(0.0002)\nminimize (x - 10)^2 over x\nconstraint c: b * x <= 0.001")
+	// With this seed, both halves of the pilot's sample draw the event equally often.
+	s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: 3, Level: 0.999}, Tol: 0.01})
+	checkMisses(t, s, answers{"x": 5, "c": 10 / 0.0002}, 0)
+}
+
 func TestANoisesTailIsNoContinuum(t *testing.T) {
 	for demand, want := range map[string]poise.Status{"normal(100, 10)": poise.Failed, "uniform(0, 10)": poise.NotUnique, "beta(2, 5)": poise.NotUnique,
 		"beta(0.9, 0.9)": poise.NotUnique} { // the last is not known to be bounded, so the sample must show it
@@ -233,6 +241,30 @@ minimize max(%g * e, (%[2]g - 1) * e) over b`, strings.Join(table, ", "), level)
 		}
 		if share := claimed / math.Sqrt(squares); !(share > 0.8 && share < 1.5) {
 			t.Errorf("at the %g-quantile the standard error is %.2f times the scatter", level, share)
+		}
+	}
+}
+
+// The intercept is the median of the common rows, and any value between the two rare ones fits them.
+func TestADummyOfTwoRowsLeavesItsMedianOpen(t *testing.T) {
+	for _, c := range []struct {
+		seed uint64
+		gap  float64
+	}{{48, 0.3}, {84, 0.3}, {29, 2}, {1, 0.001}} {
+		rng, common := rand.New(rand.NewPCG(c.seed, 5)), make([]float64, 101)
+		table := []string{list([]float64{3, 1}), list([]float64{3 + c.gap, 1})}
+		for i := range common {
+			common[i] = rng.NormFloat64()
+			table = append(table, list([]float64{common[i], 0}))
+		}
+		s := solve(t, fmt.Sprintf("var b[2]\nrandom r ~ row([%s])\nminimize abs(r[1] - b[1] - b[2] * r[2]) over b", strings.Join(table, ", ")), poise.SolveOptions{})
+		if s.Status != poise.NotUnique {
+			t.Errorf("%+v: got %s (%s), want not_unique", c, s.Status, s.Reason)
+			continue
+		}
+		median, intercept, dummy := slices.Sorted(slices.Values(common))[50], s.Estimates[0], s.Estimates[1]
+		if !(intercept.Low <= median && median <= intercept.High) || dummy.Determined || math.Abs(median+dummy.Value-3-c.gap/2) > c.gap/2 {
+			t.Errorf("%+v: got %+v, want the intercept at %v", c, s.Estimates, median)
 		}
 	}
 }

@@ -81,6 +81,19 @@ func (d *descent) onlyRounding(length float64) bool {
 	return d.damping <= 1e-6 && (length <= 1e-6 || d.residual() <= 1e-11)
 }
 
+// drifts reports whether nothing but rounding drives a step along the flat stretch between edges.
+// Such steps repeat each other, but do not run away.
+func (d *descent) drifts(step []float64) bool {
+	if !d.Jumps.sharp() {
+		return false
+	}
+	var work, usual float64
+	for i, move := range step {
+		work, usual = work+math.Abs(d.value[i]*move), usual+math.Abs(d.LeastRow[i]*move)
+	}
+	return work <= 1e-14*usual
+}
+
 // noiseOf measures how far the groups' scatter moves a step. With exact derivatives the field is
 // smooth and can be solved as it stands.
 func (d *descent) noiseOf(task affine.Task, step affine.Point) float64 {

@@ -132,7 +132,10 @@ func (d *descent) classify() {
 	if slides == nil && d.dense && !d.region.Curved() {
 		slides = d.nullMoves(l)
 	}
-	if slides == nil {
+	if slides == nil && d.dense && d.Jumps.sharp() {
+		slides = d.slidesBetweenEdges(l)
+	}
+	if len(slides) == 0 {
 		return
 	}
 	if d.trail.faded || d.origin.X != nil && d.travelled() > 1e-4*runaway {
@@ -148,6 +151,24 @@ func (d *descent) classify() {
 	for _, slid := range slides {
 		d.markOpen(slid, l.Apply(slid)[d.n:])
 	}
+}
+
+// slidesBetweenEdges finds a flat stretch so short that the smoothing of its two ends gives it a
+// slope. That slope goes with the square of their width, so extrapolation takes it out.
+func (d *descent) slidesBetweenEdges(l *linearization) [][]float64 {
+	blunter := d.Jumps
+	blunter.Sharpness *= 2
+	flat := d.linearize(&d.Site, l.outputs, l.on, blunter.widths(d.field.size), d.value)
+	for j, column := range flat.Columns {
+		flat.Columns[j] = along(l.Columns[j], 1.0/3, difference(l.Columns[j], column))
+	}
+	flat.Slope = l.Slope
+	// An edge that holds with little force fades too, but it was steep before.
+	return slices.DeleteFunc(d.slides(flat), func(slid []float64) bool {
+		blunt := floats.MulTo(make([]float64, d.n), slid, d.LeastRow)
+		floats.Div(blunt, d.Scale)
+		return floats.Dot(slid, l.Apply(slid)[:d.n]) > 1e-3*floats.Dot(slid, blunt)
+	})
 }
 
 // lostInRounding reports whether V fails to change, along the way that the descent came, as its

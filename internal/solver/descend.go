@@ -224,7 +224,9 @@ func (d *descent) reject() ending {
 }
 
 func (d *descent) accept(x []float64, groups measure.Groups, length, contraction float64) ending {
-	d.trail.extend(difference(x, d.X), d.origin.Scale)
+	if step := difference(x, d.X); !d.drifts(step) {
+		d.trail.extend(step, d.origin.Scale)
+	}
 	d.turned = d.turned || floats.Dot(difference(groups.Mean(), d.value), difference(x, d.X)) < 0
 	d.moveTo(x, groups)
 	if d.travelled() > runaway*runaway {
