@@ -3,6 +3,7 @@ package affine
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,6 +27,8 @@ func curvedRegion() *Region {
 		{Array: vi.Array{Shape: []int{4}}, Set: set.L1Ball{Radius: 2}},
 	}})
 }
+
+func minus(a, b []float64) []float64 { return floats.SubTo(make([]float64, len(a)), a, b) }
 
 func normals(rng *rand.Rand, n int) []float64 {
 	v := make([]float64, n)
@@ -59,13 +62,33 @@ func TestSolveFindsAPlantedSolution(t *testing.T) {
 		// At x = Π(z), the operator x − z is one that the set balances.
 		z := normals(rng, len(r.Low))
 		want := r.Project(z)
-		value := difference(difference(want, z), dense.Apply(difference(want, dense.Origin)))
+		value := minus(minus(want, z), dense.Apply(minus(want, dense.Origin)))
 		products := &Map{Region: r, Origin: dense.Origin, Scale: dense.Scale, Slope: dense.Slope, Product: dense.Apply}
 		for _, m := range []*Map{dense, products} {
 			got, ok := m.Solve(Task{Value: value, Damping: 1e-14, Tolerance: 1e-11})
 			if !ok || floats.Distance(got.X, want, 2) > 1e-6 {
 				t.Fatalf("seed %d, dense %v: got %v (%v), want %v", seed, m == dense, got.X, ok, want)
 			}
+		}
+	}
+}
+
+// Where few of many shares are left, projecting them again changes their last digits.
+func TestSolveEndsOnASmallFaceOfALongSimplex(t *testing.T) {
+	const n, curvature = 300, 0.02
+	r := NewRegion(&vi.Problem{Variables: []vi.Variable{{Array: vi.Array{Shape: []int{n}}, Set: set.Simplex{Size: n, Total: []float64{1}}}}})
+	m := &Map{Region: r, Origin: r.Project(make([]float64, n)), Scale: slices.Repeat([]float64{1}, n), Slope: slices.Repeat([]float64{curvature}, n)}
+	for i := range n {
+		m.Columns = append(m.Columns, make([]float64, n))
+		m.Columns[i][i] = curvature
+	}
+	for seed := range uint64(20) {
+		// With J a multiple of the identity, the solution is a projection.
+		z := normals(rand.New(rand.NewPCG(seed, 2)), n)
+		value := floats.ScaleTo(make([]float64, n), curvature, minus(m.Origin, z))
+		got, ok := m.Try(Task{Value: value, Damping: 1e-14, Warm: z})
+		if !ok || floats.Distance(got.X, r.Project(z), 2) > 1e-10 {
+			t.Errorf("seed %d: got %v (%v), want %v", seed, got.X, ok, r.Project(z))
 		}
 	}
 }
@@ -77,7 +100,7 @@ func TestRespondIsTheSolutionsDerivative(t *testing.T) {
 		value, change := normals(rng, len(m.Origin)), normals(rng, len(m.Origin))
 		at, _ := m.Solve(Task{Value: value, Damping: 1e-14})
 		moved, _ := m.Solve(Task{Value: floats.AddScaledTo(make([]float64, len(value)), value, 1e-7, change), Damping: 1e-14})
-		want := difference(moved.X, at.X)
+		want := minus(moved.X, at.X)
 		floats.Scale(1e7, want)
 		if got := m.Respond(at, 1e-14, change); floats.Distance(got, want, 2) > 1e-4*floats.Norm(want, 2) {
 			t.Errorf("seed %d: got %v, want %v", seed, got, want)
@@ -96,7 +119,7 @@ func TestStraddleStaysInsideAndKeepsItsSpan(t *testing.T) {
 		}
 	}
 	floats.Scale(2, v)
-	if span := difference(ahead, behind); !floats.EqualApprox(span, v, 1e-8) {
+	if span := minus(ahead, behind); !floats.EqualApprox(span, v, 1e-8) {
 		t.Errorf("the ends differ by %v, want %v", span, v)
 	}
 }
