@@ -283,3 +283,12 @@ func TestManySharesWithACommonCostAreSolved(t *testing.T) {
 		checkMisses(t, solve(t, source, poise.SolveOptions{}), truth, 0)
 	}
 }
+
+// All the curvature of such a cost comes by way of its expectations.
+func TestMomentsAreMatchedByLeastSquares(t *testing.T) {
+	p := compile(t, "var a >= 0.01\nvar b >= 0.01\nrandom y ~ gamma(3, 2)\nminimize E(y - a * b)^2 + E(y^2 - a * (a + 1) * b^2)^2 over a, b")
+	for _, seed := range []uint64{4, 8} {
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.01})
+		checkMisses(t, s, answers{"a": 3, "b": 2}, 0)
+	}
+}

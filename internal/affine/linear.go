@@ -56,7 +56,7 @@ func (m *Map) faceProduct(f *Face, damping float64, to, v, jv []float64) {
 	held := slices.Clone(v)
 	f.Apply(held)
 	for i, value := range v {
-		jv[i] = jv[i]/m.Slope[i] + damping*value
+		jv[i] = jv[i]/m.Slope[i] + m.Region.damped(i, damping)*value
 	}
 	f.Apply(jv[:len(v)])
 	for k, i := range f.Free {
@@ -130,7 +130,7 @@ func (m *Map) fillOnPolyhedron(matrix []float64, f *Face, damping float64) {
 		for row, i := range f.Free {
 			to[row] = from[i] * scale * weights[row]
 		}
-		to[k] += damping
+		to[k] += m.Region.damped(j, damping)
 		for _, run := range runs {
 			shares := to[run.First:run.End]
 			count := float64(len(shares))

@@ -18,6 +18,9 @@ type Region struct {
 	Bundles   []Bundle
 	simplices [][]Bundle // those of each variable, which have one size
 	curved    bool
+	// follows marks the hidden coordinates, which keep up with the rest at once. Damping them would
+	// hide from a step their part of the slope (Coffey, Kelley and Keyes, 2003).
+	follows []bool
 }
 
 // A Bundle is a run of coordinates that a set ties together, so that they share their units.
@@ -57,9 +60,18 @@ func NewRegion(p *vi.Problem) *Region {
 		for i := range end - first {
 			r.Low[first+i], r.High[first+i] = low[i%len(low)], high[i/stride%len(high)]
 		}
+		r.follows = append(r.follows, slices.Repeat([]bool{v.Role == vi.Hidden}, v.Len())...)
 		first = end
 	}
 	return r
+}
+
+// damped is the damping that a coordinate feels.
+func (r *Region) damped(i int, damping float64) float64 {
+	if r.follows[i] {
+		return 0
+	}
+	return damping
 }
 
 // Curved reports whether some set is known only through its projection.

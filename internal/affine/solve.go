@@ -40,6 +40,7 @@ func (m *Map) Apply(direction []float64) []float64 {
 }
 
 // A Task is the inequality for the operator Value + J(x − Origin) + Damping·D(x − Centre).
+// The last term leaves out hidden coordinates.
 type Task struct {
 	Value   []float64
 	Damping float64
@@ -179,7 +180,7 @@ func (m *Map) Respond(at Point, damping float64, change []float64) []float64 {
 func (m *Map) force(t Task, x []float64) []float64 {
 	force := m.Apply(floats.SubTo(make([]float64, len(x)), x, m.Origin))[:len(x)]
 	for i := range force {
-		force[i] = (force[i]+t.Value[i])/m.Slope[i] + t.Damping*(x[i]-t.Centre[i])
+		force[i] = (force[i]+t.Value[i])/m.Slope[i] + m.Region.damped(i, t.Damping)*(x[i]-t.Centre[i])
 	}
 	return force
 }
