@@ -129,6 +129,14 @@ func TestARareLossThatBlendsIntoNoiseIsSolved(t *testing.T) {
 	}
 }
 
+func TestTailsAreJudgedNearTheTrueSolution(t *testing.T) {
+	p := compile(t, "var x\nrandom r ~ normal(0.3, 0.2)\nminimize exp(-x * r) over x")
+	for _, seed := range []uint64{2, 14} { // their smallest samples put x past 12, where the tail is far longer
+		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.02})
+		checkMisses(t, s, answers{"x": 0.3 / (0.2 * 0.2)}, 0)
+	}
+}
+
 // A stage draws a few dozen such losses, too few for their mean to be nearly normal.
 func TestRareLossesOfVaryingSizeAreCovered(t *testing.T) {
 	p := compile(t, "var x\nrandom b ~ bernoulli(0.0001)\nrandom u ~ lognormal(7, 1.5)\noperator x - b * u on x")

@@ -121,7 +121,7 @@ func (s *solver) pilot() State {
 		}
 		if len(found) > 0 || s.meter.Err() != nil {
 			for i, d := range found {
-				state.Tracks = append(state.Tracks, s.newTrack(i, d))
+				state.Tracks = append(state.Tracks, s.vettedTrack(i, d, fields))
 			}
 			return state
 		}
@@ -137,6 +137,24 @@ func (s *solver) pilot() State {
 		state.Failure += fmt.Sprintf(" (but the budget allowed a pilot of only %d draws, so first raise --max-calls)", first.field.size)
 	}
 	return state
+}
+
+// vettedTrack lets the largest sample decide a refusal for heavy tails. The length of a tail may
+// depend on x, as that of e^(−xr) does, and a small sample's solution errs toward the longer one.
+func (s *solver) vettedTrack(index int, d *descent, fields []field) Track {
+	t := s.newTrack(index, d)
+	if t.Failure == "" || t.Heavy == nil || d.field.size >= fields[len(fields)-1].size {
+		return t
+	}
+	for _, f := range fields {
+		if f.size <= d.field.size {
+			continue
+		}
+		if _, refused := s.confirm([]*descent{d}, f); refused != nil {
+			return t
+		}
+	}
+	return s.newTrack(index, d)
 }
 
 // restsOnManyDraws is false if a binding constraint owes its value to a handful of the field's
