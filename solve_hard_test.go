@@ -46,6 +46,23 @@ constraint price: cheap + dear >= demand`, n))
 	}
 }
 
+func TestManySharesNearATieAreCovered(t *testing.T) {
+	// By symmetry the shares are equal, but on any sample a few take all.
+	const n = 60
+	truth := answers{}
+	for i := 1; i <= n; i++ {
+		truth[fmt.Sprintf("w[%d]", i)] = 1.0 / n
+	}
+	p := compile(t, fmt.Sprintf("var w[%d] in simplex\nrandom c[%[1]d] ~ exponential(1)\nminimize sum(c * w + 0.01 * w^2) over w", n))
+	var c tally
+	for seed := range uint64(5) {
+		c.add(t, solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed}, Tol: 0.02}).Estimates, truth)
+	}
+	if c.coverage() < 0.93 {
+		t.Errorf("%.1f%% of the intervals cover", 100*c.coverage())
+	}
+}
+
 func TestManyCoefficientsNearAKinkAreCovered(t *testing.T) {
 	const n = 401
 	truth := answers{}

@@ -83,6 +83,7 @@ func (s *solver) newAssessment(t *Track, sur *surrogate) *assessment {
 	a.se, skews, a.below, a.above = a.scatter.bounds(s.Level)
 	a.coverUndrawnTails(skews)
 	a.coverExtremes()
+	a.coverContests()
 	a.reopen()
 	a.boundNumeric()
 	a.boundLeftover(significance)
