@@ -45,12 +45,16 @@ def kernels_in_use(bench: Bench) -> str:
     return str(bench.result("sample", "softplus.poise", "--steps", 1, "--burn", 0)["cpu"])
 
 
+def processor_fact(name: str) -> str:
+    found = re.search(rf"^{name}\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else "unknown"
+
+
 def describe_machine(bench: Bench, _: str) -> Iterator[Row]:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["unknown"]
     commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, text=True, capture_output=True).stdout
     go = subprocess.check_output(["go", "env", "GOVERSION"], cwd=ROOT, text=True).strip()
     peers = ", ".join(f"{name} {version(name)}" for name in ("numba", "jax", "numpy", "scipy", "pandas", "statsmodels"))
-    yield f"{processor[0]}, {CORES} cores", kernels_in_use(bench), commit.strip(), go, peers
+    yield f"{processor_fact('model name')}, {CORES} cores", kernels_in_use(bench), commit.strip(), go, peers
 
 
 TABLES = {
@@ -64,8 +68,8 @@ TABLES = {
 
 
 def rewrite(name: str, kernels: str, table: str) -> None:
-    """Replaces the table that follows the comment with its name and the machine's kernels."""
-    comment = f"<!-- {name}, {kernels} -->"
+    """Replaces the table that follows the comment with its name, the processor's family and the kernels."""
+    comment = f"<!-- {name}, {processor_fact('vendor_id')} {processor_fact('cpu family')}, {kernels} -->"
     page, found = re.subn(rf"{comment}\n\n(\|.*\n)*", lambda _: f"{comment}\n\n{table}\n", PAGE.read_text())
     if found:
         PAGE.write_text(page)
