@@ -138,11 +138,10 @@ func TestARareLargeLossIsNoHeavyTail(t *testing.T) {
 	}
 }
 
-func TestARareLossThatBlendsIntoNoiseIsSolved(t *testing.T) {
-	p := compile(t, "var x\nrandom b ~ bernoulli(0.01)\nrandom u ~ lognormal(0, 2)\nrandom z ~ normal(0, 1)\noperator x - b * u - z on x")
-	for _, seed := range []uint64{3, 4} { // their samples look like a power law
-		s := solveProblem(t, p, poise.SolveOptions{Run: poise.Run{Seed: seed, Level: 0.999}, Tol: 0.05})
-		checkMisses(t, s, answers{"x": 0.01 * math.Exp(2)}, 0)
+func TestARareLossDoesNotExcuseAHeavyTail(t *testing.T) {
+	const source = "var x\nrandom u ~ uniform(-1, 1)\nrandom b ~ bernoulli(1e-9)\nrandom l ~ lognormal(8, 1)\noperator x - b * l - 3 * abs(u)^-0.9 on x"
+	if s := solve(t, source, poise.SolveOptions{Tol: 0.02}); s.Status != poise.Failed || !strings.Contains(s.Reason, "tails so heavy") {
+		t.Errorf("got %s (%s), want a refusal", s.Status, s.Reason)
 	}
 }
 

@@ -15,6 +15,7 @@ random s ~ student_t(1.25)
 random g ~ gamma(3 + x, 1)
 random e ~ exponential(1)
 random rare ~ bernoulli(1e-6)
+random common ~ bernoulli(1 - 1e-5)
 random count ~ poisson(1e-4)
 operator x + 1000 * z + `
 	light := math.Inf(1)
@@ -26,6 +27,7 @@ operator x + 1000 * z + `
 		"1 / g^3":                               1,
 		"max(z + 1 / u, 5000)":                  1,
 		"rare / u":                              1,
+		"(1 - common) / u":                      1,
 		"count / u":                             1,
 		"(z > 0) / u":                           1,
 		"sum((-1)^(1..40) / v)":                 1,
@@ -37,17 +39,26 @@ operator x + 1000 * z + `
 		"1e12 * sigmoid(exp(z / 2) - 25)":       light,
 	} {
 		p := mustParse(t, declared+noise+" on x")
-		if got := p.Tails(p.Start, []float64{7000})[0].Index; !(math.Abs(1/got-1/want) < 0.03) {
+		if got := p.Tails(p.Start, []float64{7000})[0]; !(math.Abs(1/got-1/want) < 0.03) {
 			t.Errorf("%s has index %v, want %v", noise, got, want)
 		}
 	}
 }
 
-func TestOnlyADrawWithAVarianceHasAReach(t *testing.T) {
-	p := mustParse(t, "var x[2]\nrandom y ~ lognormal(0, 2)\nrandom u ~ uniform(0, 1)\noperator x - [y, 1 / u] on x")
-	// Once in a million, a normal draw passes 4.75.
-	tails, want := p.Tails(p.Start, []float64{1, 1}), math.Exp(2*4.75)
-	if !(tails[0].Index > 2 && math.Abs(tails[0].Reach/want-1) < 0.3 && tails[1].Reach < 1) {
-		t.Errorf("got %+v, want reaches near %.0f and 0", tails, want)
+func TestWhatCannotHappenMakesNoTail(t *testing.T) {
+	for _, source := range []string{
+		// The stock settles above 10.
+		"state stock\nrandom u ~ uniform(0, 2)\nadvance stock to stock / 2 + 5 + u\noperator x - 1 / (stock + u)",
+		// The events grow rare as fast as their weights grow large.
+		"random p ~ beta(1.25, 2)\nrandom treated ~ bernoulli(p)\noperator x - treated / p",
+		"random rate ~ exponential(1)\nrandom n ~ poisson(rate^3)\noperator x - n / rate",
+		// All twenty are down with a chance of 1e-26.
+		"random up[20] ~ bernoulli(0.95)\nrandom wind ~ exponential(1)\noperator x - 1 / (sum(up) + wind)",
+		"random g ~ gamma(1e5, 1e-5)\noperator x - 1 / g",
+	} {
+		p := mustParse(t, "var x\n"+source+" on x")
+		if got := p.Tails(p.Start, []float64{0}); got != nil && got[0] < 2 {
+			t.Errorf("%q has index %v, though it has a variance", source, got[0])
+		}
 	}
 }

@@ -21,21 +21,13 @@ type Problem struct {
 	// Unbiased, if not nil, returns the problem without the noise that was added to V, whose mean
 	// may not be zero.
 	Unbiased func() (*Problem, error)
-	// Tails, if not nil, returns what is known at x of the tail of each row of V and the reports, or
-	// nil. Growth that stays within a row's ordinary range is no tail. It is safe for concurrent use.
-	Tails func(x, ranges []float64) []Tail
+	// Tails, if not nil, returns for each row of V and the reports the least index of a power-law
+	// tail that it is known to have at x, which is infinite if none is known. Growth that stays within
+	// a row's ordinary range is no tail. It may return nil, and is safe for concurrent use.
+	Tails func(x, ranges []float64) []float64
 	// Notes are facts about the problem that belong beside any result, such as rows dropped.
 	Notes  []string
 	Source Source
-}
-
-// A Tail says how an output grows as one draw at a time goes to its extremes.
-type Tail struct {
-	// Index is the least exponent of a power law that a draw gives the output, and may be infinite.
-	// Under 2 there is no variance. Several draws together may give less.
-	Index float64
-	// Reach is how far the draws that give it a variance move the output, once in a million times.
-	Reach float64
 }
 
 // Source says where a problem came from.

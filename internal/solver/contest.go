@@ -22,7 +22,7 @@ func (a *assessment) coverContests() {
 		if winners == 0 || contenders <= 2*winners {
 			continue
 		}
-		luck := stats.StudentQuantile(1-2*winners/contenders, 1e9)
+		luck := stats.NormalQuantile(1 - 2*winners/contenders)
 		for i := b.First; i < b.End; i++ {
 			a.above[i] += luck * a.se[i]
 		}

@@ -84,7 +84,7 @@ func (a *assessment) coverAtRandom(t float64) {
 	if a.surrogate != nil {
 		aims = aims[:len(aims)/2] // each push is then a descent
 	}
-	ends := a.markBent(bent, aims, t/stats.StudentQuantile(a.Level, 1e9))
+	ends := a.markBent(bent, aims, t/stats.NormalQuantile(a.Level))
 	for i := range a.rows {
 		if bent[i] {
 			low, high := rangeOf(ends, i, (1-a.Level)/2)

@@ -139,17 +139,17 @@ func (s *solver) pilot() State {
 	return state
 }
 
-// vettedTrack lets the largest sample decide a refusal for heavy tails. The length of a tail may
-// depend on x, as that of e^(−xr) does, and a small sample's solution errs toward the longer one.
+// vettedTrack lets larger samples, if they are cheap, decide a refusal for heavy tails. The length of
+// a tail may depend on x, as that of e^(−xr) does, and a small sample's solution errs toward the longer.
 func (s *solver) vettedTrack(index int, d *descent, fields []field) Track {
 	t := s.newTrack(index, d)
-	if t.Failure == "" || t.Heavy == nil || d.field.size >= fields[len(fields)-1].size {
+	larger := slices.DeleteFunc(slices.Clone(fields), func(f field) bool {
+		return f.size <= d.field.size || float64(f.size*s.n)*s.work > 50*cheapWork
+	})
+	if t.Failure == "" || t.Heavy == nil || len(larger) == 0 {
 		return t
 	}
-	for _, f := range fields {
-		if f.size <= d.field.size {
-			continue
-		}
+	for _, f := range larger {
 		if _, refused := s.confirm([]*descent{d}, f); refused != nil {
 			return t
 		}

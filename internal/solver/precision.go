@@ -139,7 +139,7 @@ func (a *assessment) plainWidths() []float64 {
 	if sc, ok := a.last.scatterOf(values, math.Sqrt(float64(on.Size()/on.Groups)/a.plainCalls())); ok {
 		se, _, _, _ := sc.bounds(a.Level)
 		// The margin is for the noise of this estimate itself.
-		floats.ScaleTo(widths, stats.StudentQuantile(a.Level, 1e9)*(1-1.5/math.Sqrt(float64(on.Groups))), se)
+		floats.ScaleTo(widths, stats.NormalQuantile(a.Level)*(1-1.5/math.Sqrt(float64(on.Groups))), se)
 	}
 	return widths
 }

@@ -37,12 +37,12 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 		return tails, ""
 	}
 	var doubtful, buried []int
-	var known []vi.Tail
+	var known []float64
 	suspects := s.suspectTails(site, tails.Range)
-	if s.p.Tails != nil {
+	if s.p.Tails != nil && s.meter.Err() == nil {
 		known = s.p.Tails(site.X, tails.Range)
 	}
-	long := slices.ContainsFunc(known, func(t vi.Tail) bool { return t.Index < 2 })
+	long := slices.ContainsFunc(known, func(index float64) bool { return index < 2 })
 	// A small sample clears most of them.
 	for k, views := range s.drawsOf(site, suspects, 1<<15) {
 		index := math.Inf(1)
@@ -65,10 +65,10 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 	if long {
 		tails.Heavy = make([]bool, s.rows)
 	}
-	for i, tail := range known {
-		if tail.Index < hillIndex {
+	for i, index := range known {
+		if index < hillIndex {
 			if tails.Heavy[i] = true; i < s.n {
-				return tails, s.tooHeavy(i, tail.Index)
+				return tails, s.tooHeavy(i, index)
 			}
 		}
 	}
@@ -85,24 +85,12 @@ func (s *solver) checkTails(site *Site) (tails Tails, failure string) {
 			if slices.Contains(buried, i) && !(isSteadyPowerLaw(draws) && sameIndex(hillEstimate(draws, len(draws)>>14), hill)) {
 				continue
 			}
-			if known != nil && accountsFor(known[i], draws) {
-				continue
-			}
 			if tails.Heavy[i] = tails.Heavy[i] || index < heavyIndex && hill < hillIndex; tails.Heavy[i] && i < s.n {
 				return tails, s.tooHeavy(i, index)
 			}
 		}
 	}
 	return tails, ""
-}
-
-// accountsFor reports whether noise that is known to have a variance reaches past all but a few
-// of the draws. What looks like a power law in them is then only the body of a rare loss.
-func accountsFor(known vi.Tail, draws []float64) bool {
-	farthest := tail{depth: 8}
-	farthest.add(draws, medianOfHead(draws))
-	farthest.trim()
-	return known.Index >= 2 && known.Reach > farthest.least
 }
 
 // suspectTails returns the outputs in which one draw of a few thousand stands out, and fills in

@@ -21,6 +21,9 @@ func StudentQuantile(level, freedom float64) float64 {
 	return math.Sqrt(freedom * share / (1 - share))
 }
 
+// NormalQuantile is StudentQuantile with endless degrees of freedom.
+func NormalQuantile(level float64) float64 { return math.Sqrt2 * math.Erfinv(level) }
+
 // scalingQuantile is StudentQuantile's counterpart for Z/√Q, where Q is the mean square of a
 // Brownian bridge seen at the ends of n equal stretches.
 func scalingQuantile(level float64, n int) float64 {

@@ -16,15 +16,11 @@ type scenario struct {
 // isRandom reports whether n has randomness of its own, even if its parameter varies.
 func (n *Node) isRandom() bool { return n.Op >= Normal && n.Op <= Poisson }
 
-// newScenario makes room for the nodes at x, with every Markov state at its start.
+// newScenario makes room for the nodes at x. None may be a Markov state.
 func (p *Program) newScenario(nodes []*Node, x []float64) scenario {
 	s := scenario{map[*Node][]float64{}, map[*Node][]float64{}}
 	for _, input := range p.Inputs {
 		s.values[input], x = x[:input.Size()], x[input.Size():]
-	}
-	for _, transition := range p.States {
-		Evaluate(s.values, transition.Start)
-		s.values[transition.State] = s.values[transition.Start]
 	}
 	for _, n := range nodes {
 		if n.isRandom() {
@@ -51,7 +47,7 @@ func (s scenario) plan(nodes []*Node) func() {
 					out[i] = quantile(n, args, i, level)
 				}
 			})
-		case n.Data == nil && n.Op != Input && n.Op != State:
+		case n.Data == nil && n.Op != Input:
 			steps = append(steps, func() {
 				clear(out)
 				compute(n, args, out)
@@ -65,7 +61,7 @@ func (s scenario) plan(nodes []*Node) func() {
 	}
 }
 
-// quantile is that of entry i of a draw. A count's is rough, and rounded up so that rare ones occur.
+// quantile is that of entry i of a draw. A count's is rough.
 func quantile(n *Node, args [][]float64, i int, level float64) float64 {
 	switch n.Op {
 	case Normal:
@@ -75,7 +71,11 @@ func quantile(n *Node, args [][]float64, i int, level float64) float64 {
 	case Gamma:
 		return gammaQuantile(args[0][i], level)
 	case Poisson:
-		return max(math.Ceil(args[0][i]+math.Sqrt(args[0][i])*mathext.NormalQuantile(level)), 0)
+		count := max(args[0][i]+math.Sqrt(args[0][i])*mathext.NormalQuantile(level), 0)
+		if n.Args[0].OnNoise() {
+			return math.Round(count)
+		}
+		return math.Ceil(count) // so that a rare one occurs, as in forceRareEvents
 	}
 	return level
 }
@@ -83,6 +83,10 @@ func quantile(n *Node, args [][]float64, i int, level float64) float64 {
 func gammaQuantile(shape, level float64) float64 {
 	if !(shape > 0 && isFinite(shape)) {
 		return math.NaN()
+	}
+	// For a large shape the search is slow, and the cube root nearly normal (Wilson and Hilferty, 1931).
+	if shape > 100 {
+		return shape * math.Pow(1-1/(9*shape)+mathext.NormalQuantile(level)/(3*math.Sqrt(shape)), 3)
 	}
 	// Near zero, where a search would lose its digits, the level is xᵃ/Γ(a + 1).
 	logGamma, _ := math.Lgamma(shape + 1)

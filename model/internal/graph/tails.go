@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/poise/poise/vi"
 )
 
 // chances are the rungs to which a draw is pushed. The near ones lead from what a small sample shows
@@ -13,33 +11,38 @@ import (
 var chances = [...]float64{0x1p-12, 0x1p-16, 0x1p-20, 0x1p-24, 0x1p-28, 0x1p-44, 0x1p-48}
 
 const (
-	rungs, nearRungs, millionth, rungRatio = len(chances), 5, 2, 16
+	rungs, nearRungs, rungRatio = len(chances), 5, 16
 	// backgrounds is how many values the other draws take meanwhile, for they may switch a tail off.
 	backgrounds = 8
+	// leastChance is the least joint chance of the rare events that are made to occur meanwhile.
+	leastChance = 1e-12
 	// probeWork bounds the arithmetic of all the pushes.
 	probeWork = 2e7
 )
 
 // Tails serves as vi.Problem.Tails. It pushes one draw at a time toward each end of its law, while
 // the others stand still and so hide nothing. It returns nil if there is nothing to push, or if that
-// cannot be done. It only reads the graph.
-func (p *Program) Tails(x, ranges []float64) []vi.Tail {
+// cannot be done, as when only a run can tell the values of a Markov state. It only reads the graph.
+func (p *Program) Tails(x, ranges []float64) []float64 {
 	outputs := slices.Concat(p.Operator, p.Reports)
 	nodes := WalkWhere(func(n *Node, i int) bool { return n.Op != Product || i > 0 || n.Args[0].Sparse == nil }, outputs...)
 	draws := amplifiedDraws(nodes)
-	if len(draws) == 0 || (2*rungs+1)*plainWork(nodes) > probeWork || slices.ContainsFunc(nodes, func(n *Node) bool { return n.Op == External }) {
+	if len(draws) == 0 || (2*rungs+1)*plainWork(nodes) > probeWork || slices.ContainsFunc(nodes, func(n *Node) bool { return n.Op == External || n.Op == State }) {
 		return nil
 	}
 	probe := tailProbe{scenario: p.newScenario(nodes, x), outputs: outputs, ranges: ranges, left: probeWork}
 	for _, n := range outputs {
-		probe.tails = append(probe.tails, slices.Repeat([]vi.Tail{{Index: math.Inf(1)}}, n.Size())...)
+		probe.tails = append(probe.tails, slices.Repeat([]float64{math.Inf(1)}, n.Size())...)
 	}
 	computeAll, rng := probe.plan(nodes), rand.New(rand.NewPCG(1, 2))
 	var pushes []push
 	for round := 0; round < backgrounds && probe.left > 0; round++ {
 		probe.shuffle(nodes, rng, round)
-		computeAll()
-		probe.left -= plainWork(nodes)
+		if computeAll(); round%2 == 0 {
+			probe.forceRareEvents(nodes, round == 0)
+			computeAll()
+		}
+		probe.left -= 2 * plainWork(nodes)
 		for k := 0; k < len(draws) && probe.left > 0; k++ {
 			if round == 0 {
 				moved := downstream(nodes, draws[k])
@@ -101,7 +104,7 @@ type tailProbe struct {
 	scenario
 	outputs []*Node
 	ranges  []float64
-	tails   []vi.Tail
+	tails   []float64
 	// left is the arithmetic that may still be spent.
 	left int
 }
@@ -113,8 +116,7 @@ type push struct {
 	work    int
 }
 
-// shuffle gives every draw an ordinary level, which the next round mirrors. However rare an event
-// is, it occurs in the first round, and in half of them all.
+// shuffle gives every draw an ordinary level, which the next round mirrors.
 func (t *tailProbe) shuffle(nodes []*Node, rng *rand.Rand, round int) {
 	for _, n := range nodes {
 		for i, level := range t.levels[n] {
@@ -122,12 +124,25 @@ func (t *tailProbe) shuffle(nodes []*Node, rng *rand.Rand, round int) {
 				t.levels[n][i] = 0.01 + 0.98*rng.Float64()
 			}
 		}
-		if n.Op == Bernoulli && round%2 == 0 {
-			const sure = 1e-15
-			for i, level := range t.levels[n.Args[1]] {
-				if t.levels[n.Args[1]][i] = sure; round > 0 && level > 0.5 {
-					t.levels[n.Args[1]][i] = 1 - sure
-				}
+	}
+}
+
+// forceRareEvents gives all Bernoulli draws, or half, their rarer outcome. It leaves those whose
+// chance depends on other draws, for a push may take that chance to nothing.
+func (t *tailProbe) forceRareEvents(nodes []*Node, all bool) {
+	joint := 1.0
+	for _, n := range nodes {
+		if n.Op != Bernoulli || n.Args[0].OnNoise() {
+			continue
+		}
+		levels := t.levels[n.Args[1]]
+		for i, chance := range t.values[n.Args[0]] {
+			rarer := min(chance, 1-chance)
+			if !(joint*rarer >= leastChance) || !all && levels[i] > 0.5 {
+				continue
+			}
+			if joint, levels[i] = joint*rarer, rarer/2; chance > 0.5 {
+				levels[i] = 1 - rarer/2
 			}
 		}
 	}
@@ -145,17 +160,13 @@ func (t *tailProbe) explore(p push, first, end int, upper bool) {
 		for rung := range values {
 			values[rung] = ladder[rung][row]
 		}
-		tail, index := &t.tails[row], localIndices(values)
-		if end-first == p.draw.Size() && slices.Min(index[:]) >= 2 {
-			tail.Reach = max(tail.Reach, math.Abs(values[millionth]-values[0]))
-		}
 		if math.Abs(values[nearRungs-1]-values[0]) <= t.ranges[row] || stepTo(values, rungs-1) < stepTo(values, nearRungs-1) {
 			continue // the foot of a sigmoid grows as fast, but stays small or levels off
 		}
 		// A power law is alike at all depths, while a kink can pass for one at a single depth.
-		if deep := slices.Max(index[1:]); end-first == 1 && deep < tail.Index {
-			tail.Index = deep
-		} else if deep < min(2, 0.99*tail.Index) {
+		if deep := max(localIndex(values, nearRungs-2), localIndex(values, nearRungs-1)); end-first == 1 && deep < t.tails[row] {
+			t.tails[row] = deep
+		} else if deep < min(2, 0.99*t.tails[row]) {
 			suspect = true
 		}
 	}
@@ -183,16 +194,14 @@ func (t *tailProbe) climb(p push, first, end int, upper bool) (ladder [rungs][]f
 	return ladder
 }
 
-// localIndices fits a power law to each two near steps of a ladder. Under one of index α a step is
-// rungRatio^(1/α) times the one before, whatever constant is added.
-func localIndices(values [rungs]float64) (index [nearRungs - 2]float64) {
-	for k := range index {
-		before, after := stepTo(values, k+1), stepTo(values, k+2)
-		if index[k] = math.Inf(1); after > before && after > 1e-9*math.Abs(values[k+2]) {
-			index[k] = math.Log(rungRatio) / math.Log(after/before)
-		}
+// localIndex fits a power law to the two steps of a ladder that lead to a rung. Under one of index α
+// a step is rungRatio^(1/α) times the one before, whatever constant is added.
+func localIndex(values [rungs]float64, rung int) float64 {
+	before, after := stepTo(values, rung-1), stepTo(values, rung)
+	if after > before && after > 1e-9*math.Abs(values[rung]) {
+		return math.Log(rungRatio) / math.Log(after/before)
 	}
-	return index
+	return math.Inf(1)
 }
 
 func stepTo(values [rungs]float64, rung int) float64 { return math.Abs(values[rung] - values[rung-1]) }
